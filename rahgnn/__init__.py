@@ -1,0 +1,1 @@
+"""Answers a shop's open product questions from its reviews and attributes."""

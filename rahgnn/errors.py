@@ -1,0 +1,9 @@
+"""The failures that a command reports in one line. Any other exception is a bug."""
+
+
+class UserError(Exception):
+    """The user's mistake: exit 2. The message names the file or setting, what is wrong and what to do."""
+
+
+class RunError(Exception):
+    """A run that could not finish, through no fault in its input: exit 1."""
