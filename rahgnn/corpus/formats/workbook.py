@@ -1,0 +1,112 @@
+"""xlsx. Its lines are the sheet's row numbers."""
+
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+from typing import Any
+
+import polars as pl
+
+from rahgnn.corpus.cells import EXACT_BELOW, text_column, text_of
+from rahgnn.corpus.display import printable
+from rahgnn.corpus.formats.grid import data_rows, header_row
+from rahgnn.corpus.formats.source import Source, Span, damaged
+from rahgnn.corpus.formats.streams import refuse_if_too_large, seekable
+from rahgnn.corpus.headers import Naming
+from rahgnn.corpus.limits import HEAD_ROWS
+from rahgnn.corpus.listing import File, table_named
+from rahgnn.corpus.tables import LINE
+from rahgnn.corpus.tally import Log
+from rahgnn.errors import UserError
+
+_SHEET_ROWS = 1_048_576
+_FRAME_CELLS = 20_000
+_ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
+
+
+@dataclass(frozen=True)
+class Sheet(Source):
+    packed: bool
+    name: str
+    header_line: int
+
+    @property
+    def label(self) -> str:
+        return "xlsx"
+
+    def __str__(self) -> str:
+        return f"{self.file} [{printable(self.name)}]"
+
+    def read(self, span: Span, headers: Sequence[str], log: Log) -> Iterator[pl.DataFrame]:
+        positions = [self.headers.index(header) for header in headers]
+        with _workbook(self.file, self.packed) as book:
+            rows = islice(enumerate(_rows(book[self.name], self.file), 1), self.header_line, None)
+            filled = ((line, [_text(row[p]) if p < len(row) else None for p in positions]) for line, row in rows if row)
+            while batch := list(islice(filled, _FRAME_CELLS // len(positions) + 1)):
+                lines, cells = zip(*batch, strict=True)
+                columns = (text_column(c).alias(h) for h, c in zip(headers, zip(*cells, strict=True), strict=True))
+                yield data_rows(pl.DataFrame([pl.Series(LINE, lines), *columns]))
+
+
+def sheets_in(file: File, packed: bool, naming: Naming) -> list[Sheet]:
+    """The sheet that is named after the table; else the visible ones whose headers fit it best."""
+    with _workbook(file, packed) as book:
+        visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        named = [sheet for sheet in visible if table_named(sheet.title) == naming.table]
+        heads = {
+            sheet.title: [[_text(cell) or "" for cell in row] for row in islice(_rows(sheet, file), HEAD_ROWS)]
+            for sheet in named or visible
+        }
+    found = {name: header for name, rows in heads.items() if (header := header_row(rows, naming))}
+    sheets = [Sheet(file, row.headers(file), packed, name, row.index_ + 1) for name, row in found.items()]
+    fitting = [sheet for sheet in sheets if naming.fits(sheet.headers)]
+    best = max((row.merit[0] for row in found.values()), default=0)
+    return fitting or [sheet for sheet in sheets if found[sheet.name].merit[0] == best]
+
+
+@contextmanager
+def _workbook(file: File, packed: bool) -> Iterator[Any]:
+    import openpyxl
+
+    with seekable(file, packed) as stream:
+        with _parsing(file), warnings.catch_warnings(action="ignore"):
+            # zipfile never unpacks more than the size that an entry states.
+            entries = zipfile.ZipFile(stream).infolist()
+            refuse_if_too_large(file, sum(entry.file_size for entry in entries))
+            if not any(entry.filename.startswith("xl/") for entry in entries):
+                raise UserError(f"{file} is a zip archive but not an xlsx workbook. Unpack it, or save it as xlsx.")
+            book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
+        with closing(book):
+            yield book
+
+
+def _rows(sheet: Any, file: File) -> Iterator[Sequence[Any]]:
+    sheet.reset_dimensions()  # Many writers state them wrongly.
+    with _parsing(file):
+        for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
+            if number > _SHEET_ROWS:
+                raise UserError(f"{file} has more than a sheet's limit of {_SHEET_ROWS:,} rows. Save it as CSV.")
+            yield row
+
+
+@contextmanager
+def _parsing(file: File) -> Iterator[None]:
+    try:
+        yield
+    except UserError:
+        raise
+    except Exception as error:  # openpyxl lets every kind through from zip, XML and its own checks.
+        raise damaged(file, error) from error
+
+
+def _text(cell: Any) -> str | None:
+    if isinstance(cell, str):
+        return _ESCAPED_CONTROL.sub(lambda escape: chr(int(escape[1], 16)), cell)
+    if isinstance(cell, datetime):
+        return str(cell).removesuffix(" 00:00:00")
+    return text_of(float(min(cell, 10**300)) if isinstance(cell, int) and cell >= EXACT_BELOW else cell)
