@@ -69,13 +69,17 @@ def unpacked(value: Any) -> Any:
     return value
 
 
+def fields_of(record: dict[Any, Any]) -> dict[str, Any]:
+    return {plain(str(key)): item for key, item in record.items()}
+
+
 def texts_in(value: Any) -> Iterator[Any]:
     """The texts of a cell that holds several: strings, or records with a text field."""
     if isinstance(value, list | tuple):
         for item in value:
             yield from texts_in(item)
     elif isinstance(value, dict):
-        fields = {plain(str(key)): item for key, item in value.items()}
+        fields = fields_of(value)
         yield from texts_in(next((fields[key] for key in _TEXT_KEYS if key in fields), text_of(value)))
     elif value is not None:
         yield value
@@ -84,7 +88,7 @@ def texts_in(value: Any) -> Iterator[Any]:
 def pairs_in(value: Any) -> Iterable[tuple[Any, Any]]:
     """The attributes of a cell that holds several: a mapping, or a list of pairs, of records or of `key: value`."""
     if isinstance(value, dict):
-        fields = {plain(str(key)): item for key, item in value.items()}
+        fields = fields_of(value)
         if "value" in fields and (key := fields.get("key") or fields.get("name")):
             return [(key, fields["value"])]
         return value.items()

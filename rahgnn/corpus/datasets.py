@@ -3,13 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import polars as pl
 
-from rahgnn.corpus.cells import as_text, pairs_in, text_column, text_of, texts_in, unpacked
+from rahgnn.corpus.cells import as_text, pairs_in, text_column, unpacked
 from rahgnn.corpus.headers import plain
-from rahgnn.corpus.layouts import Layout, Plain, Wide, answers_in, spread, texts_of, with_answers
+from rahgnn.corpus.layouts import Layout, Plain, Wide, reviews_in, spread, texts_of, with_answers
 from rahgnn.corpus.tables import LINE, TABLES, Table
 from rahgnn.hashing import stable_hash
 
@@ -40,19 +39,7 @@ class AmazonQA(Published):
     def shape(self, cells: pl.DataFrame) -> pl.DataFrame:
         if self.table == "questions":
             return self.with_split(with_answers(texts_of(cells, ["product_id", "question"]), cells["answer"]))
-        return spread(texts_of(cells, ["product_id"]), ["text"], map(_snippets, cells["text"].to_list()))
-
-
-@dataclass(frozen=True)
-class AmazonMultipleAnswers(Layout):
-    """Wan and McAuley: a product a line, with its questions and all their answers."""
-
-    @property
-    def label(self) -> str:
-        return "Amazon QA with multiple answers"
-
-    def shape(self, cells: pl.DataFrame) -> pl.DataFrame:
-        return spread(texts_of(cells, ["product_id"]), ["question", "answer"], map(_asked, cells["question"].to_list()))
+        return spread(texts_of(cells, ["product_id"]), ["text"], map(reviews_in, cells["text"].to_list()))
 
 
 @dataclass(frozen=True)
@@ -97,25 +84,13 @@ class JDPaper(Published):
                 with_answers(rows.with_columns(question=as_text(cells["question"])), cells["answer"])
             )
         elif self.table == "reviews":
-            rows = spread(rows, ["text"], map(_snippets, cells["reviews"].to_list()))
+            rows = spread(rows, ["text"], map(reviews_in, cells["reviews"].to_list()))
         elif self.table == "attributes":
             rows = spread(rows, ["key", "value"], (pairs_in(unpacked(cell)) for cell in cells["attributes"].to_list()))
         else:
             return rows.with_columns(category=text_column(cells["category"].to_list()))
         words = pl.exclude(LINE, "product_id", "split")
         return rows.with_columns(words.str.replace_all(rf" *({_CHINESE}) *", "${1}"))
-
-
-def _snippets(cell: Any) -> list[tuple[Any]]:
-    return [(text,) for text in texts_in(unpacked(cell))]
-
-
-def _asked(cell: Any) -> list[tuple[Any, Any]]:
-    questions = cell if isinstance(cell, list) else [cell]
-    records = [
-        question if isinstance(question, dict) else {"questionText": text_of(question)} for question in questions
-    ]
-    return [(r.get("questionText"), answer) for r in records for (answer,) in answers_in(r.get("answers"))]
 
 
 def published_layouts(headers: Sequence[str], file_name: str) -> dict[Table, Layout]:
@@ -149,8 +124,6 @@ def published_layouts(headers: Sequence[str], file_name: str) -> dict[Table, Lay
             "attributes": Candidates(evidence, "attributes", split),
             "products": Plain(columns(product_id="asin", title="title")),
         }
-    if have.keys() == {"asin", "questions"}:
-        return {"questions": AmazonMultipleAnswers(columns(product_id="asin", question="questions"))}
     product = next((name for name in ("asin", "parentasin") if name in have), None)
     if product and have.keys() & _AMAZON_METADATA:
         category = next((name for name in ("category", "categories", "maincat") if name in have), "")

@@ -1,13 +1,13 @@
 """How a file's own columns become a table's."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
-from rahgnn.corpus.cells import as_text, is_nested, pairs_in, text_column, text_of, texts_in, unpacked
+from rahgnn.corpus.cells import as_text, fields_of, is_nested, pairs_in, text_column, text_of, texts_in, unpacked
 from rahgnn.corpus.cleaning import NULL_WORDS
 from rahgnn.corpus.headers import plain
 from rahgnn.corpus.tables import LINE
@@ -32,12 +32,18 @@ class Layout(ABC):
 
 @dataclass(frozen=True)
 class Plain(Layout):
-    """A column for each column. An answer may be a list of answers, and a category a path of categories."""
+    """A column for each column. A cell may list several answers, questions or reviews, or a path of categories."""
 
     def shape(self, cells: pl.DataFrame) -> pl.DataFrame:
         if "category" in cells.columns and is_nested(cells["category"]):
             tops = [next(texts_in(path), None) for path in cells["category"].to_list()]
             cells = cells.with_columns(category=text_column(tops))
+        if "text" in cells.columns and is_nested(cells["text"]):
+            others = texts_of(cells, [name for name, _ in self.columns if name != "text"])
+            return spread(others, ["text"], map(reviews_in, cells["text"].to_list()))
+        if "question" in cells.columns and "answer" not in cells.columns and is_nested(cells["question"]):
+            others = texts_of(cells, [name for name, _ in self.columns if name != "question"])
+            return spread(others, ["question", "answer"], map(_questions_in, cells["question"].to_list()))
         flat = texts_of(cells, [name for name, _ in self.columns if name != "answer"])
         return flat if "answer" not in cells.columns else with_answers(flat, cells["answer"])
 
@@ -90,10 +96,21 @@ def with_answers(questions: pl.DataFrame, answers: pl.Series) -> pl.DataFrame:
         answers = as_text(answers)
         if not answers.str.contains(r"""^\[\s*(['"{]|\]$)""").any():
             return questions.with_columns(answer=answers)
-    return spread(questions, ["answer"], map(answers_in, answers.to_list()))
+    return spread(questions, ["answer"], map(_answers_in, answers.to_list()))
 
 
-def answers_in(cell: Any) -> list[tuple[Any]]:
+def reviews_in(cell: Any) -> list[tuple[Any]]:
+    return [(text,) for text in texts_in(unpacked(cell))]
+
+
+def _questions_in(cell: Any) -> Iterator[tuple[Any, Any]]:
+    for asked in cell if isinstance(cell, list) else [cell]:
+        fields = fields_of(asked) if isinstance(asked, dict) else {"question": asked}
+        question = fields.get("questiontext") or fields.get("question") or fields.get("text")
+        yield from ((question, answer) for (answer,) in _answers_in(fields.get("answers") or fields.get("answer")))
+
+
+def _answers_in(cell: Any) -> list[tuple[Any]]:
     parsed = unpacked(cell)
     # A written `[1]` is what someone answered, not a list of answers.
     listed = parsed is cell or (isinstance(parsed, list) and all(isinstance(x, str | dict | None) for x in parsed))

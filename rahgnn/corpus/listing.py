@@ -80,7 +80,7 @@ def files_at(location: Location) -> list[File]:
             root, pattern = location.path, []
         else:
             fixed = list(takewhile(lambda part: not re.search(r"[*?[]", part), parts))
-            root, pattern = "/".join(fixed), parts[len(fixed) :]
+            root, pattern = "/".join(fixed), [part.lower() for part in parts[len(fixed) :]]
             if not pattern or not root:
                 raise UserError(f"{location} does not exist, or is not a regular file. Check the name.")
         entries = list(_matches(location.filesystem, root, pattern))
@@ -99,9 +99,9 @@ def _matches(filesystem: fs.FileSystem, folder: str, pattern: list[str]) -> Iter
             continue
         if everything:
             below = "/".join(["", *folders, name])
-            if entry.is_file and _is_data(name) and fnmatchcase(below, "/".join(["*", *pattern[1:]])):
+            if entry.is_file and _is_data(name) and fnmatchcase(below.lower(), "/".join(["*", *pattern[1:]])):
                 yield entry
-        elif fnmatchcase(name.lower(), pattern[0].lower()):
+        elif fnmatchcase(name.lower(), pattern[0]):
             if entry.type == fs.FileType.Directory:
                 yield from _matches(filesystem, entry.path, pattern[1:])
             elif not pattern[1:] and _is_data(name):

@@ -30,8 +30,11 @@ def usable_rows(frame: pl.DataFrame, no_answer: Sequence[str], log: Log) -> pl.D
 
 
 def _cleaned(cells: pl.Series) -> pl.Series:
-    clean = clean_rating if cells.name == "rating" else clean_id if cells.name.endswith("_id") else clean_text
-    return clean(cells)
+    if cells.name.endswith("_id"):
+        return clean_id(cells)
+    if cells.name == "key":
+        return clean_text(cells).str.replace(r"[:：\s]+$", "")
+    return clean_rating(cells) if cells.name == "rating" else clean_text(cells)
 
 
 def _suspects(frame: pl.DataFrame, texts: list[str]) -> pl.Series:
@@ -39,24 +42,22 @@ def _suspects(frame: pl.DataFrame, texts: list[str]) -> pl.Series:
     tests = []
     for name in texts:
         cell = pl.col(name)
-        marks = [*NULL_WORDS, UNDECODABLE, *(_PLACEHOLDERS if name == "text" else ())]
+        marks = [*NULL_WORDS, UNDECODABLE, RUINED_ID, *(_PLACEHOLDERS if name == "text" else ())]
         tests += [cell.is_in(marks).fill_null(True), cell.str.len_bytes() > MAX_TEXT_CHARACTERS]
-        if name.endswith("_id"):
-            tests.append(cell.str.contains("+", literal=True))
     return frame.select(pl.any_horizontal(tests)).to_series().arg_true()
 
 
 def _without_faulty(frame: pl.DataFrame, suspects: pl.Series, texts: list[str], log: Log) -> pl.DataFrame:
     rows = frame[suspects].with_columns(_unless(name, pl.col(name).is_in(NULL_WORDS)) for name in texts)
     if "review_id" in texts:  # A review is as good under a derived id.
-        rows = rows.with_columns(_unless("review_id", pl.col("review_id").str.contains(RUINED_ID)))
+        rows = rows.with_columns(_unless("review_id", pl.col("review_id") == RUINED_ID))
     cells = pl.col(texts)
     faults = {
         Reason.UNDECODABLE: cells == UNDECODABLE,
         Reason.LONG_TEXT: cells.str.len_chars() > MAX_TEXT_CHARACTERS,
         Reason.BLANK: pl.col(REQUIRED[log.table][1:]).is_null() if log.table != "products" else pl.lit(False),
         Reason.NO_PRODUCT: pl.col("product_id").is_null(),
-        Reason.RUINED_ID: pl.col([name for name in texts if name.endswith("_id")]).str.contains(RUINED_ID),
+        Reason.RUINED_ID: cells == RUINED_ID,
         Reason.PLACEHOLDER: pl.col("text").is_in(_PLACEHOLDERS) if "text" in texts else pl.lit(False),
     }
     first_fault = pl.coalesce(pl.when(pl.any_horizontal(test)).then(pl.lit(r.value)) for r, test in faults.items())

@@ -102,8 +102,9 @@ class Log:
 
     tally: Tally
     table: Table
-    file: str
-    offset: int
+    file: str = ""
+    offset: int = 0
+    whole_file: bool = True
 
     def skip(self, reason: Reason, count: int, lines: Iterable[int]) -> None:
         tally = self.tally
@@ -114,4 +115,5 @@ class Log:
         tally.dropped[self.table, reason] += count
 
     def passed(self, lines: int) -> None:
-        self.tally.lines[self.file, self.offset] = lines
+        if not self.whole_file:
+            self.tally.lines[self.file, self.offset] = lines

@@ -44,10 +44,10 @@ def _as_wide(source: Source, naming: Naming, headers: list[str]) -> Wide | None:
     if not keys or all(_NUMBERED.fullmatch(plain(key)) for key in keys) or "value" in map(plain, keys):
         return None
     if 2 <= len(keys) <= _LONG_COLUMNS and product in source.headers:
-        log = Log(Tally(), "attributes", str(source), 0)
-        for cells in source.read(source.spans()[0], [product, *keys], log):
+        for cells in source.read(source.spans()[0], [product, *keys], Log(Tally(), "attributes")):
             rows = set(zip(*(as_text(cells[h]) for h in [product, *keys] if h in cells.columns), strict=True))
             if len(rows) >= _LONG_ROWS * len({row[0] for row in rows}) > 0:
                 return None
-            break
+            if rows:
+                break
     return Wide((("product_id", product), *((f":{key}", key) for key in keys)))

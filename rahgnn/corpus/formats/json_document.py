@@ -10,7 +10,7 @@ import polars as pl
 from rahgnn.corpus.formats.decoding import decoder
 from rahgnn.corpus.formats.literals import JSON, too_deep
 from rahgnn.corpus.formats.records import Parsed, frames_of
-from rahgnn.corpus.formats.source import Source, Span
+from rahgnn.corpus.formats.source import Span
 from rahgnn.corpus.formats.text import TextSource
 from rahgnn.corpus.limits import MAX_LINE_BYTES, MAX_NESTING
 from rahgnn.corpus.tally import Log, Reason
@@ -33,7 +33,7 @@ class JsonDocument(TextSource):
         return None
 
     def spans(self) -> list[Span]:
-        return Source.spans(self)
+        return [self.whole]
 
     def read(self, span: Span, headers: Sequence[str], log: Log) -> Iterator[pl.DataFrame]:
         return frames_of(self.parsed(span, log), self.file, self.headers, headers, log)

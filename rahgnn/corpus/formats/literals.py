@@ -2,6 +2,7 @@
 
 import ast
 import json
+import threading
 import warnings
 from typing import Any
 
@@ -9,7 +10,9 @@ from rahgnn.corpus.limits import MAX_LITERAL_BYTES, MAX_NESTING
 from rahgnn.corpus.tally import Reason
 
 # Numbers stay as they are written, so that a long id keeps its digits. Raw tabs and line breaks in strings pass.
-JSON = json.JSONDecoder(strict=False, parse_int=str, parse_constant=lambda _: None)
+JSON = json.JSONDecoder(strict=False, parse_int=str, parse_float=str, parse_constant=lambda _: None)
+# Neither the parser nor the warning filters are safe across threads.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 def parse_literal(text: str) -> Any:
@@ -39,7 +42,7 @@ def _python_literal(text: str) -> Any:
     if len(text) > MAX_LITERAL_BYTES:
         return Reason.LONG_LITERAL
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _ONE_AT_A_TIME, warnings.catch_warnings(action="ignore"):
             return ast.literal_eval(text.strip())
     except SyntaxError as error:
         return Reason.DEEP if "too many nested" in error.msg else Reason.NOT_A_RECORD

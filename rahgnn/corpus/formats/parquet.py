@@ -8,13 +8,10 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from rahgnn.corpus import limits
-from rahgnn.corpus.formats.source import Source, Span
+from rahgnn.corpus.formats.source import Source, Span, frame_of
 from rahgnn.corpus.formats.streams import seekable
 from rahgnn.corpus.listing import File
-from rahgnn.corpus.tables import LINE
 from rahgnn.corpus.tally import Log
-
-_BYTES_OF = {pa.string(): pa.binary(), pa.large_string(): pa.large_binary(), pa.string_view(): pa.binary_view()}
 
 
 @dataclass(frozen=True)
@@ -39,17 +36,9 @@ class Parquet(Source):
             row_bytes = max((group.total_byte_size // max(1, group.num_rows) for group in groups), default=0)
             batch_rows = max(1, min(limits.FRAME_ROWS, limits.FRAME_BYTES // max(1, row_bytes)))
             for batch in reader.iter_batches(batch_rows, list(numbers), list(headers), use_threads=False):
-                lines = pl.int_range(line, line + batch.num_rows, eager=True).alias(LINE)
-                yield pl.DataFrame([lines, *(_cells(batch[header]).alias(header) for header in headers)])
+                yield frame_of(pa.Table.from_batches([batch]), line)
                 line += batch.num_rows
         log.passed(line - 1)
-
-
-def _cells(column: pa.Array) -> pl.Series:
-    """Text comes as bytes, since nothing has checked yet that it is UTF-8."""
-    if pa.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
-    return pl.Series(column.view(_BYTES_OF[column.type]) if column.type in _BYTES_OF else column)
 
 
 def parquet_source(file: File, packed: bool) -> Parquet:

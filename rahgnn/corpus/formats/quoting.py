@@ -10,6 +10,7 @@ from rahgnn.corpus.limits import MAX_LINE_BYTES
 
 QUOTE, LF, CR = b'"\n\r'
 _INSIDE_QUOTES = rb'[^"]*+(?:""[^"]*+)*+'
+_FITS_IN_CACHE = 1 << 16
 Positions = NDArray[np.intp]
 
 
@@ -28,7 +29,7 @@ class Rows:
 def whole_rows(block: bytes, delimiter: str, last: bool) -> Rows:
     """`block` starts at a row and, if it is the last, ends with a line break. Lines count from 0."""
     data = np.frombuffer(block, np.uint8)
-    marks = np.flatnonzero((data <= CR) | (data == QUOTE))
+    marks = _marks(data)
     kinds = data[marks]
     quotes = marks[kinds == QUOTE]
     if not _well_paired(data, quotes, delimiter, last):
@@ -37,15 +38,27 @@ def whole_rows(block: bytes, delimiter: str, last: bool) -> Rows:
             return whole_rows(mended, delimiter, last)
     breaks = marks[(kinds == LF) | (kinds == CR)]
     if not last:  # A CR at the very end may be half of a line end.
-        breaks = breaks[breaks < len(block.rstrip(b"\r") if block.endswith(b"\r") else block)]
+        breaks = breaks[breaks < len(block.rstrip(b"\r"))]
     ends = breaks[np.searchsorted(quotes, breaks) % 2 == 0]
     starts = np.concatenate([[0], ends + 1])
     cut = int(starts[-1])
     filled = ends > starts[:-1]
     starts, ends = starts[:-1][filled], ends[filled]
-    line_ends = breaks[data[breaks] == LF] if b"\n" in block else breaks
+    line_ends = _line_ends(data, breaks)
     lines = np.searchsorted(line_ends, starts)
     return Rows(block, starts, ends, lines, int(np.searchsorted(line_ends, cut)), block[cut:])
+
+
+def _marks(data: NDArray[np.uint8]) -> Positions:
+    """Where the quotes and control characters are. Flipping one bit puts the quote, 34, next to those, 0 to 31."""
+    starts = range(0, len(data) + 1, _FITS_IN_CACHE)
+    return np.concatenate([np.flatnonzero(data[at : at + _FITS_IN_CACHE] ^ 2 <= 32) + at for at in starts])
+
+
+def _line_ends(data: NDArray[np.uint8], breaks: Positions) -> Positions:
+    """LF, CR, CR LF and CR CR LF each end one line."""
+    first, second = (data.take(breaks + ahead, mode="clip") for ahead in (1, 2))
+    return breaks[(data[breaks] == LF) | ~((first == LF) | ((first == CR) & (second == LF)))]
 
 
 def _well_paired(data: NDArray[np.uint8], quotes: Positions, delimiter: str, last: bool) -> bool:
@@ -83,9 +96,9 @@ def _mend_quotes(block: bytes, delimiter: str, last: bool) -> tuple[bytes, Posit
 
 
 def first_sure_row(window: bytes, delimiter: str, width: int) -> int | None:
-    """The first line start from which the text reads as well-formed rows for an eighth of the window.
+    """The first line start from which the text reads as well-formed rows for half the window.
 
-    A line start inside a quoted cell fails at the cell's closing quote, if not at the number of cells before that.
+    A line start inside a quoted cell fails at the cell's closing quote, as half a window is longer than any text.
     """
     separator = re.escape(delimiter.encode())
     cell = rb'(?:"%s"|%s*+)' % (_INSIDE_QUOTES, _plain(delimiter + '"'))
@@ -95,11 +108,11 @@ def first_sure_row(window: bytes, delimiter: str, width: int) -> int | None:
         rb'(?:[^"]++|(?<!%s)"%s"(?!%s))*+' % (_plain(delimiter), _INSIDE_QUOTES, _plain(delimiter))
     )
     position = 0
-    while (line := line_start.search(window, position)) and line.end() < len(window) // 2:
+    while (line := line_start.search(window, position)) and line.end() < len(window) // 3:
         start = position = line.end()
         if full_row.match(window, start):
             position = well_quoted.match(window, start).end()  # type: ignore[union-attr]
-            if position - start >= len(window) // 8:
+            if position - start >= len(window) // 2:
                 return start
     return None
 

@@ -10,10 +10,9 @@ from rahgnn.corpus.formats.delimited import delimited_source
 from rahgnn.corpus.formats.json_document import JsonDocument
 from rahgnn.corpus.formats.json_lines import JsonLines
 from rahgnn.corpus.formats.parquet import parquet_source
-from rahgnn.corpus.formats.records import keys_of
+from rahgnn.corpus.formats.records import keys_of, rows_of
 from rahgnn.corpus.formats.source import Source
 from rahgnn.corpus.formats.streams import GZIP_MAGIC, opened
-from rahgnn.corpus.formats.text import long_line
 from rahgnn.corpus.formats.workbook import sheets_in
 from rahgnn.corpus.headers import Naming, plain
 from rahgnn.corpus.listing import File
@@ -37,30 +36,30 @@ def sources_in(file: File, naming: Naming) -> Sequence[Source]:
     name = file.location.name.lower()
     if name.endswith(".parquet"):
         return [parquet_source(file, packed=False)]
-    head = _head(file, packed=False, size=limits.HEAD_BYTES)
+    head = _head(file, packed=False)
     if packed := head.startswith(GZIP_MAGIC):
-        head = _head(file, packed, limits.HEAD_BYTES)
+        head = _head(file, packed)
     if head.startswith(b"PAR1\x15"):
         return [parquet_source(file, packed)]
     if head.startswith(b"PK\x03\x04"):
         return sheets_in(file, packed, naming)
-    unreadable = next((what for magic, what in _UNREADABLE.items() if head.startswith(magic)), None)
-    encoding = None if unreadable else encoding_of(head)
-    if encoding is None:
-        what = unreadable or "not text, Parquet or xlsx"
-        raise UserError(f"{file} is {what}. Save it as Parquet, CSV, JSON Lines or xlsx; gzip is allowed.")
+    encoding = encoding_of(head)
     text = decoder(encoding).decode(head).removeprefix("\ufeff")
+    unreadable = next((what for magic, what in _UNREADABLE.items() if head.startswith(magic)), None)
+    if unreadable or text.count("\0") > len(text) // 5:
+        what = unreadable or "not Parquet, xlsx or text in a known encoding"
+        raise UserError(f"{file} is {what}. Save it as Parquet, xlsx, or CSV or JSON in UTF-8; gzip is allowed.")
     if re.match(r"\s*(\{|\[\s*[{\]])", text) or (text.strip() and re.search(r"\.(json|jsonl|ndjson)(\.gz)?$", name)):
         return _json_sources(file, text, encoding, packed, naming)
     if len(head) == limits.HEAD_BYTES and not re.search(r"[\r\n]", text):
-        raise long_line(str(file))
+        raise UserError(f"{file} has no line break within the limit of {limits.HEAD_BYTES >> 10} KB for a header row.")
     source = delimited_source(file, text, encoding, packed, naming)
     return [source] if source else []
 
 
-def _head(file: File, packed: bool, size: int) -> bytes:
+def _head(file: File, packed: bool) -> bytes:
     with opened(file, packed) as stream:
-        return stream.read(size)
+        return stream.read(limits.HEAD_BYTES)
 
 
 def _json_sources(file: File, head: str, encoding: str, packed: bool, naming: Naming) -> Sequence[Source]:
@@ -69,16 +68,16 @@ def _json_sources(file: File, head: str, encoding: str, packed: bool, naming: Na
     if opening or _OPEN_LINE.match(head):
         source = JsonDocument(file, (), encoding, packed, opening)
     values, held = [], 0
-    for _, size, value in source.parsed(source.spans()[0], Log(Tally(), naming.table, str(file), 0)):
-        values.append(value)
+    for _, size, value in source.parsed(source.whole, Log(Tally(), naming.table)):
+        values += rows_of(value)
         held += size
-        if held > limits.HEAD_BYTES:
+        if held > limits.HEAD_BYTES // 2:
             break
     if headers := keys_of(values, file):
         return [replace(source, headers=headers)]
     if values and values[0] != {}:
         reason = values[0] if isinstance(values[0], Reason) else Reason.NOT_A_RECORD
-        raise UserError(f"{file} has no record that can be read. Its first is {reason}. Save one object for each row.")
+        raise UserError(f"{file} has no record that can be read (the first: {reason}). Save one object for each row.")
     return []
 
 

@@ -18,6 +18,16 @@ Parsed = tuple[int, int, Any]
 _MOST_CELLS = 2_000_000
 
 
+def rows_of(value: Any) -> list[Any]:
+    """A record is one row. An object of equally long columns, which is how pandas writes JSON, is many."""
+    if not isinstance(value, dict) or len(value) < 2 or not all(isinstance(v, dict | list) for v in value.values()):
+        return [value]
+    columns = [list(column.values()) if isinstance(column, dict) else column for column in value.values()]
+    if len(set(map(len, columns))) > 1:
+        return [value]
+    return [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
 def keys_of(records: Iterable[Any], file: File) -> tuple[str, ...]:
     keys = dict.fromkeys(chain.from_iterable(record for record in records if isinstance(record, dict)))
     if len(keys) > MAX_COLUMNS:
@@ -38,11 +48,17 @@ def frames_of(
             yield pl.DataFrame([pl.Series(LINE, lines[start : start + step], pl.Int64), *columns])
 
 
+def _rows(parsed: Iterable[Parsed]) -> Iterator[Parsed]:
+    for line, size, value in parsed:
+        rows = rows_of(value)
+        yield from ((line, size // len(rows), row) for row in rows)
+
+
 def _batches(parsed: Iterable[Parsed], log: Log) -> Iterator[tuple[list[int], list[dict[str, Any]]]]:
     lines: list[int] = []
     records: list[dict[str, Any]] = []
     held = 0
-    for line, size, value in parsed:
+    for line, size, value in _rows(parsed):
         if not isinstance(value, dict):
             log.skip(value if isinstance(value, Reason) else Reason.NOT_A_RECORD, 1, [line])
         elif value:

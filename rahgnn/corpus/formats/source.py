@@ -13,8 +13,11 @@ import pyarrow as pa
 
 from rahgnn.corpus.display import printable
 from rahgnn.corpus.listing import File, reaching
+from rahgnn.corpus.tables import LINE
 from rahgnn.corpus.tally import Log
 from rahgnn.errors import UserError
+
+_BYTES_OF = {pa.string(): pa.binary(), pa.large_string(): pa.large_binary(), pa.string_view(): pa.binary_view()}
 
 
 class Span(NamedTuple):
@@ -41,11 +44,26 @@ class Source(ABC):
     def read(self, span: Span, headers: Sequence[str], log: Log) -> Iterator[pl.DataFrame]:
         """Frames of LINE and the cells under `headers`, without blank rows or repeated headers."""
 
+    @property
+    def whole(self) -> Span:
+        return Span(0, self.file.size, self.file.size)
+
     def spans(self) -> list[Span]:
-        return [Span(0, self.file.size, self.file.size)]
+        return [self.whole]
 
     def __str__(self) -> str:
         return str(self.file)
+
+
+def frame_of(table: pa.Table, first_line: int) -> pl.DataFrame:
+    """Text comes as bytes, since nothing has checked yet that it is UTF-8."""
+    columns = [pl.int_range(first_line, first_line + table.num_rows, eager=True).alias(LINE)]
+    for header, column in zip(table.column_names, table.columns, strict=True):
+        kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+        if kind not in _BYTES_OF:
+            column.validate(full=True)
+        columns.append(pl.Series(header, column.cast(_BYTES_OF.get(kind, kind))))
+    return pl.DataFrame(columns)
 
 
 def damaged(file: File, error: Exception) -> UserError:

@@ -25,7 +25,7 @@ class TextSource(Source):
     def spans(self) -> list[Span]:
         count = round(self.file.size / limits.PIECE_BYTES)
         if count < 2 or self.packed or self.encoding.startswith(("utf-16", "utf-32")):
-            return super().spans()
+            return [self.whole]
         cuts = [self.file.size * piece // count for piece in range(count + 1)]
         return [Span(start, end, end - start) for start, end in pairwise(cuts)]
 
@@ -40,11 +40,13 @@ class TextSource(Source):
 
     def long_line(self, span: Span, line: int) -> UserError:
         after = f" after byte {span.start:,}" if span.start else ""
-        return long_line(f"{self}, line {line}{after},")
+        limit = f"{limits.MAX_LINE_BYTES // limits.MB} MB"
+        return UserError(f"{self}, line {line}{after}, is over the limit of {limit} for a row. Shorten or remove it.")
 
     def _stored_blocks(self, span: Span) -> Iterator[bytes]:
         with opened(self.file, self.packed) as stream:
-            if span.size == self.file.size:
+            if span == self.whole:
+                yield stream.read(limits.HEAD_BYTES)  # Opening a corpus looks no further.
                 yield from iter(lambda: stream.read(limits.BLOCK_BYTES), b"")
                 return
             start = self._row_near(stream, span.start)
@@ -63,9 +65,3 @@ class TextSource(Source):
         stream.seek(offset)
         found = self.first_row(stream.read(limits.PIECE_BYTES // 32))
         return None if found is None else offset + found
-
-
-def long_line(where: str) -> UserError:
-    return UserError(
-        f"{where} has a row over the limit of {limits.MAX_LINE_BYTES // limits.MB} MB. Shorten it or leave it out."
-    )

@@ -73,8 +73,9 @@ def sheets_in(file: File, packed: bool, naming: Naming) -> list[Sheet]:
 def _workbook(file: File, packed: bool) -> Iterator[Any]:
     import openpyxl
 
+    warnings.filterwarnings("ignore", module="openpyxl")  # They are about styles and extensions.
     with seekable(file, packed) as stream:
-        with _parsing(file), warnings.catch_warnings(action="ignore"):
+        with _parsing(file):
             # zipfile never unpacks more than the size that an entry states.
             entries = zipfile.ZipFile(stream).infolist()
             refuse_if_too_large(file, sum(entry.file_size for entry in entries))
