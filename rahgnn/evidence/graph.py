@@ -101,7 +101,9 @@ def _link(questions: pl.DataFrame, reviews: pl.DataFrame, attributes: pl.DataFra
     place[lexicon] = places(lexicon_sizes)
     question, review, key, value = map(nest, np.split(place[entry], np.cumsum([len(w) for w in words[:-1]])), lengths)
 
-    holds = sparse.csr_array((np.ones(len(word_node), bool), (word_node, entry[in_question:])), (len(graph), len(place)))
+    holds = sparse.csr_array(
+        (np.ones(len(word_node), bool), (word_node, entry[in_question:])), (len(graph), len(place))
+    )
     sizes = review_counts + attribute_counts
     nodes = pl.concat([reviews, attributes])[order].select(NODE.names).to_struct().to_arrow().cast(NODE)
     columns = {

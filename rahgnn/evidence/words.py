@@ -1,5 +1,7 @@
 """Cutting Chinese, English and a mix of them into words."""
 
+import hashlib
+import json
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
@@ -30,6 +32,11 @@ class Segmenter:
 
     dictionary: tuple[str, ...] = ()
     stop_words: tuple[str, ...] = ()
+
+    @property
+    def digest(self) -> str:
+        """Part of every graph's fingerprint."""
+        return hashlib.sha256(json.dumps([self.dictionary, self.stop_words]).encode()).hexdigest()[:16]
 
     def cut(self, characters: Characters, *, as_written: bool = False) -> Words:
         """jieba decides every boundary beside a Chinese character; elsewhere a word is a run of letters and digits."""
@@ -103,7 +110,9 @@ def _inside_latin_word(codes: np.ndarray, kind: np.ndarray) -> np.ndarray:
     at = np.flatnonzero(kind == Kind.INNER_MARK)
     between = np.where(kind[at - 1] == kind[at + 1], kind[at + 1], Kind.SPACE)
     inside[at] = np.where(
-        between == Kind.DIGIT, np.isin(codes[at], (ord("."), ord(","))), (between == Kind.LETTER) & (codes[at] == ord("'"))
+        between == Kind.DIGIT,
+        np.isin(codes[at], (ord("."), ord(","))),
+        (between == Kind.LETTER) & (codes[at] == ord("'")),
     )
     return inside
 

@@ -1,0 +1,5 @@
+"""`python -m rahgnn`."""
+
+from rahgnn.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""From what the model generates to a row that a shop can show."""

@@ -1,0 +1,88 @@
+"""Writes a row for each graph: the answer, whether to show it, and the evidence."""
+
+import logging
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import torch
+
+from rahgnn.answer_table import DRAFTS, Reason, Status
+from rahgnn.answers.guards import objection
+from rahgnn.answers.spelling import Page, spell
+from rahgnn.model.generation import Generated, generate
+from rahgnn.model.rahgnn import Rahgnn
+from rahgnn.model_card import ModelCard
+
+_BATCH = {"cpu": 32, "cuda": 128}
+_MOST_CITED, _LEAST_WEIGHT = 3, 0.1
+
+logger = logging.getLogger(__name__)
+
+
+class Writer:
+    def __init__(self, card: ModelCard, model: Rahgnn, dtype: torch.dtype) -> None:
+        self.card, self.model, self.dtype = card, model, dtype
+        self._batch = _BATCH[next(model.parameters()).device.type]
+
+    def write(self, graphs: pa.Table) -> pa.Table:
+        """GRAPHS -> DRAFTS, in any order."""
+        has_nodes = pc.greater(pc.list_value_length(graphs["nodes"]), 0)
+        bare, full = graphs.filter(pc.invert(has_nodes)), graphs.filter(has_nodes)
+        rows = [self._row(graph, Status.NO_EVIDENCE, Reason.EMPTY_PAGE) for graph in _plain(bare)]
+        for at in range(0, len(full), self._batch):
+            rows += self._answer(full.slice(at, self._batch))
+        return pa.Table.from_pylist(rows, DRAFTS)
+
+    def _answer(self, graphs: pa.Table) -> list[dict[str, Any]]:
+        try:
+            generated = generate(self.model, graphs, self.dtype)
+            return [self._judged(graph, answer) for graph, answer in zip(_plain(graphs), generated, strict=True)]
+        except Exception:  # whatever one graph does to the model must not cost the others their answers
+            if len(graphs) > 1:
+                half = len(graphs) // 2
+                return self._answer(graphs.slice(0, half)) + self._answer(graphs.slice(half))
+            logger.exception("The model failed on question %s", graphs["question_id"][0])
+            # With no fingerprint the row is never up to date, so the next backfill tries again.
+            return [self._row(_plain(graphs)[0], Status.NO_ANSWER, Reason.MODEL_ERROR, fingerprint=0)]
+
+    def _judged(self, graph: dict[str, Any], generated: Generated) -> dict[str, Any]:
+        evidence = _citations(graph, generated.drew_on)
+        if not any(word[0].isalnum() for word in generated.words):
+            return self._row(graph, Status.NO_ANSWER, Reason.BLANK, evidence=evidence)
+        nodes, threshold = graph["nodes"], self.card.threshold
+        page = Page([graph["question"], *(n["text"] for n in nodes), *(n["id"] for n in nodes[graph["reviews"] :])])
+        answer = spell(generated.words, self.model.vocabulary.spellings, page)
+        doubts = {
+            Reason.UNFINISHED: not generated.finished,
+            Reason.UNRELATED_EVIDENCE: not any(node["score"] for node in nodes),
+            Reason.UNPROVEN_MODEL: threshold is None,
+            Reason.BELOW_THRESHOLD: generated.confidence < (threshold or 0),
+        }
+        reason = objection(answer, generated.words, graph["question"], page) or next(filter(doubts.get, doubts), None)
+        status = Status.LOW_CONFIDENCE if reason else Status.ANSWERED
+        return self._row(graph, status, reason, answer=answer, confidence=generated.confidence, evidence=evidence)
+
+    def _row(self, graph: dict[str, Any], status: Status, reason: Reason | None, **columns: Any) -> dict[str, Any]:
+        made = {"status": status, "reason": reason, "model": self.card.id, "generated_at": datetime.now(UTC)}
+        return graph | made | {"confidence": 0.0, "evidence": []} | columns
+
+
+def _plain(graphs: pa.Table) -> list[dict[str, Any]]:
+    columns = graphs.select(["question_id", "product_id", "question", "fingerprint", "related", "nodes"])
+    return columns.append_column("reviews", pc.list_value_length(graphs["review_words"])).to_pylist()
+
+
+def _citations(graph: dict[str, Any], weights: np.ndarray) -> list[dict[str, Any]]:
+    """The nodes that the answer drew on most, and always the best BM25 match, which is node 0."""
+    nodes = graph["nodes"]
+    first, *others = np.argsort(-weights[: len(nodes)], kind="stable")[:_MOST_CITED].tolist()
+    cited = [first, *(node for node in others if weights[node] >= _LEAST_WEIGHT)]
+    if graph["related"] and 0 not in cited:
+        cited.append(0)
+    return [
+        nodes[node] | {"kind": "review" if node < graph["reviews"] else "attribute", "weight": float(weights[node])}
+        for node in cited
+    ]

@@ -1,0 +1,1 @@
+"""RAHGNN and its training step. Needs only torch, numpy and pyarrow."""

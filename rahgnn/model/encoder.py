@@ -1,0 +1,138 @@
+"""The information encoder (§4.1): question, reviews and attributes become the graph's first nodes."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from rahgnn.graph_table import REVIEW_WORDS, TAGS
+from rahgnn.model.batch import Batch, Mentions, Texts
+from rahgnn.model.lstm import BiLSTM
+from rahgnn.presets import Architecture
+
+_MATCH_ELEMENTS = {"cpu": 1 << 18, "cuda": 1 << 28}  # of the pairs held at once: on a CPU, what fits its cache
+_SATURATED = 20.0  # the exponential of four times this still fits in float32
+
+
+@dataclass(frozen=True)
+class Encoded:
+    question: Tensor  # [graph, hidden]
+    reviews: Tensor  # [review, hidden]
+    attributes: Tensor  # [attribute, hidden]
+    states: list[Tensor]  # [token, hidden] for questions, reviews, keys and values
+
+
+def softmax_by_node(scores: Tensor, words: Mentions) -> Tensor:
+    """[mention] -> [mention], summing to one within each node."""
+    scores = scores.float()
+    blank = scores.new_zeros(len(words.starts))
+    weights = (
+        scores - blank.scatter_reduce(0, words.node, scores.detach(), "amax", include_self=False)[words.node]
+    ).exp()
+    return weights / blank.index_add(0, words.node, weights).index_select(0, words.node)
+
+
+def pool(states: Tensor, weights: Tensor, words: Mentions) -> Tensor:
+    """Each node's weighted sum of its words' states. [token, width], [mention] -> [node, width]."""
+    return F.embedding_bag(words.token, states.float(), words.starts, mode="sum", per_sample_weights=weights)
+
+
+@torch.no_grad()
+def best_matches(review: Tensor, question: Tensor, v: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+    """For each review word r, the most that v·tanh(r + q) is over its question's words q, and which word that is.
+
+    tanh(r + q) = 1 - 2 / (1 + exp(2r) exp(2q)), so a pair costs a multiplication and a division, and no tanh.
+    """
+
+    def grown(x: Tensor) -> Tensor:
+        return x.float().clamp(-_SATURATED, _SATURATED).mul_(2).exp_()
+
+    words, one, most = batch.review_words, v.new_ones(()), _MATCH_ELEMENTS[v.device.type]
+    scores, winners, first = [v[:0]], [words.token[:0]], 0
+    with torch.autocast(v.device.type, enabled=False):
+        for tokens, length in zip(words.token.split(words.per_graph), batch.question_lengths, strict=True):
+            asked = grown(question[first : first + length])
+            rows = grown(review.index_select(0, tokens)).split(max(1, most // asked.numel()))
+            least, which = torch.cat([torch.addcmul(one, r[:, None], asked).reciprocal_() @ v for r in rows]).min(1)
+            scores.append(v.sum() - 2 * least)
+            winners.append(first + which)
+            first += length
+    return torch.cat(scores), torch.cat(winners)
+
+
+class ReviewEncoder(nn.Module):
+    def __init__(self, size: Architecture) -> None:
+        super().__init__()
+        self.from_review = nn.Linear(size.hidden, size.hidden, bias=False)
+        self.from_question = nn.Linear(size.hidden, size.hidden, bias=False)
+        self.v = nn.Parameter(torch.randn(size.hidden) * size.hidden**-0.5)
+        self.asked_bonus = nn.Parameter(torch.ones(())) if size.word_match else None
+
+    def forward(self, states: Tensor, question_states: Tensor, batch: Batch) -> Tensor:
+        """Question-aware pooling. [token, hidden], [question token, hidden] -> [review, hidden]."""
+        words, review, question = batch.review_words, self.from_review(states), self.from_question(question_states)
+        scores, winner = best_matches(review, question, self.v, batch)
+        if torch.is_grad_enabled():
+            # Only the winning pair has a gradient. Its score is v·tanh(pair), here less a constant that the softmax ignores.
+            pair = review.index_select(0, words.token).float() + question.float().index_select(0, winner)
+            with torch.autocast(pair.device.type, enabled=False):
+                scores = pair.mul_(2).sigmoid_() @ (2 * self.v)
+        if self.asked_bonus is not None:
+            scores = scores + self.asked_bonus * words.asked
+        return pool(states, softmax_by_node(scores, words), words)
+
+
+class AttributeEncoder(nn.Module):
+    """The key-value memory. W_v is the low-rank product `combine(from_key(k) * from_value(v))`."""
+
+    def __init__(self, size: Architecture) -> None:
+        super().__init__()
+        self.key_match = nn.Linear(size.hidden, size.hidden, bias=False)
+        self.from_key = nn.Linear(size.hidden, size.value_rank)
+        self.from_value = nn.Linear(size.hidden, size.value_rank)
+        self.combine = nn.Linear(size.value_rank, size.hidden, bias=False)
+        nn.init.ones_(self.from_key.bias)  # so that the value reaches the node from the first step
+
+    def forward(self, key_states: Tensor, values: Tensor, question: Tensor, batch: Batch) -> Tensor:
+        """[key token, hidden], [value text, hidden], [graph, hidden] -> [attribute, hidden]."""
+        words = batch.key_words
+        query = self.key_match(question).index_select(0, words.graph[words.node])
+        scores = (key_states.index_select(0, words.token).float() * query).sum(-1) * question.shape[1] ** -0.5
+        # The product is linear in the key, so the keys can be pooled before it.
+        key = pool(key_states, softmax_by_node(scores, words), words)
+        return self.combine(self.from_key(key) * self.from_value(values.index_select(0, batch.value_words.text)))
+
+
+class Encoder(nn.Module):
+    def __init__(self, size: Architecture, words: int) -> None:
+        super().__init__()
+        self.word = nn.Embedding(words, size.embedding)
+        self.tag = nn.Embedding(len(TAGS), size.embedding)
+        self.position = nn.Embedding(REVIEW_WORDS, size.embedding)
+        for table, spread in ((self.word, 0.7), (self.tag, 0.3), (self.position, 0.1)):
+            nn.init.normal_(table.weight, std=spread)
+        self.dropout = nn.Dropout(size.dropout)
+        self.readers = nn.ModuleList(
+            BiLSTM(size.embedding, size.hidden) for _ in ("question", "review", "key", "value")
+        )
+        self.reviews = ReviewEncoder(size)
+        self.attributes = AttributeEncoder(size)
+
+    def forward(self, batch: Batch) -> Encoded:
+        parts: list[Texts] = [batch.questions, batch.reviews, batch.keys, batch.values]
+        # One look-up for all parts, since each look-up's gradient is a table of the vocabulary's size.
+        terms = self.word(torch.cat([part.words for part in parts])) + self.tag(
+            torch.cat([part.tags for part in parts])
+        )
+        terms = self.dropout(terms).split([len(part.words) for part in parts])
+        states, finals = zip(
+            *(
+                reader(own, self.position.weight, part)
+                for reader, own, part in zip(self.readers, terms, parts, strict=True)
+            ),
+            strict=True,
+        )
+        question = finals[0][: len(batch.question_lengths)]
+        reviews = self.reviews(states[1], states[0], batch)
+        return Encoded(question, reviews, self.attributes(states[2], finals[3], question, batch), list(states))

@@ -1,0 +1,101 @@
+"""RAHGNN (Feng et al., SIGIR 2021): encoder, reasoning and decoder, put together."""
+
+from dataclasses import dataclass, fields
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from rahgnn.model.batch import IGNORED, Batch, Tensors
+from rahgnn.model.copying import Copier, Copyable
+from rahgnn.model.decoder import Attended, Decoder, State
+from rahgnn.model.encoder import Encoder
+from rahgnn.model.reasoning import Reasoning
+from rahgnn.presets import Architecture
+from rahgnn.vocabulary import END, Vocabulary
+
+_LEAST_CHANCE = 1e-12
+
+
+@dataclass(frozen=True)
+class Memory(Tensors):
+    """All that decoding needs. Every tensor has a row for each graph."""
+
+    first: State
+    graph: Attended
+    question: Attended
+    copyable: Copyable | None
+    input_ids: Tensor
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the model makes of given answers."""
+
+    log_chance: Tensor  # [graph, step], zero past the end
+    drew_on: Tensor  # [graph, step, node]: a copied word's sources, and a generated word's attention
+
+
+class Rahgnn(nn.Module):
+    def __init__(self, architecture: Architecture, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        self.architecture, self.vocabulary = architecture, vocabulary
+        self.encoder = Encoder(architecture, len(vocabulary.words))
+        self.reasoning = Reasoning(architecture)
+        self.decoder = Decoder(architecture, vocabulary.spoken)
+        self.copier = Copier(architecture) if architecture.copy else None
+
+    def encode(self, batch: Batch) -> Memory:
+        encoded = self.encoder(batch)
+        nodes = self.reasoning(encoded.reviews, encoded.attributes, encoded.question, batch)
+        graph = self.decoder.on_graph.over(batch.node_grid.take(nodes), batch.node_grid.real)
+        question = self.decoder.on_question.over(batch.question_grid.take(encoded.states[0]), batch.question_grid.real)
+        copyable = self.copier.over(encoded.states, batch.sources) if self.copier else None
+        return Memory(self.decoder.begin(encoded.question, graph), graph, question, copyable, batch.input_ids)
+
+    def embed(self, outputs: Tensor, memory: Memory) -> Tensor:
+        return self.decoder.dropout(self.encoder.word(memory.input_ids.gather(1, outputs)))
+
+    def _chances(self, state: State, last_two: Tensor, memory: Memory) -> tuple[Tensor, Tensor | None]:
+        """Of generating each spoken word [graph, place, spoken], and of copying each source word."""
+        features = self.decoder.features(state)
+        generated = self.decoder.logits(features).softmax(-1)
+        if self.copier is None:
+            return generated, None
+        generating, copied = self.copier(features, state.attention, last_two, memory.copyable)
+        return generating * generated, copied
+
+    def next_word(self, last_two: Tensor, state: State, memory: Memory) -> tuple[Tensor, State]:
+        """One step of search. [graph, beam, 2] -> the chance of each output number, [graph, beam, output]."""
+        state = self.decoder.step(self.embed(last_two[..., 1], memory), state, memory.graph, memory.question)
+        chances, copied = self._chances(state, last_two, memory)
+        if copied is not None and memory.copyable is not None:
+            chances = F.pad(chances, (0, memory.input_ids.shape[1] - chances.shape[2]))
+            chances.scatter_add_(2, memory.copyable.sources.word[:, None].expand_as(copied), copied)
+        return chances, state
+
+    def read(self, answers: Tensor, memory: Memory) -> Reading:
+        """Scores answers [graph, step], each word given those before it."""
+        real, answers = answers != IGNORED, answers.clamp(min=0)
+        last_two = F.pad(answers, (2, 0), value=END)[:, :-1].unfold(1, 2, 1)
+        states = [memory.first]
+        for word in self.embed(last_two[..., 1], memory).split(1, 1):
+            states.append(self.decoder.step(word, states[-1], memory.graph, memory.question))
+        state = State(*(torch.cat([getattr(step, field.name) for step in states[1:]], 1) for field in fields(State)))
+
+        generated, copied = self._chances(state, last_two, memory)
+        spoken = generated.shape[2]
+        chance = generated.gather(2, answers.clamp(max=spoken - 1)[..., None]) * (answers < spoken)[..., None]
+        nodes = memory.graph.real.shape[1]
+        drew_on = F.pad(chance * state.attention[..., :nodes].exp(), (0, state.attention.shape[2] - nodes)).detach()
+        if copied is not None and memory.copyable is not None:
+            sources = memory.copyable.sources
+            copied = copied * (sources.word[:, None] == answers[..., None])
+            chance = chance + copied.sum(-1, keepdim=True)
+            drew_on = drew_on.scatter_add(2, sources.owner[:, None].expand_as(copied), copied.detach())
+        chance = chance + _LEAST_CHANCE
+        return Reading(chance[..., 0].log() * real, drew_on[..., :nodes] / chance.detach() * real[..., None])
+
+    def forward(self, batch: Batch, answers: Tensor) -> Tensor:
+        """The negative log-likelihood, summed over all words."""
+        return -self.read(answers, self.encode(batch)).log_chance.sum()

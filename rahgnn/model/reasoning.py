@@ -1,0 +1,71 @@
+"""Multi-type text reasoning (§4.2).
+
+A node is in two of the three subgraphs: that of its own kind, and the review-attribute one. So `subgraph` below
+is two wide, and the subgraph that a node is not in needs no mask.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from rahgnn.model.batch import Batch
+from rahgnn.model.lstm import tanh
+from rahgnn.presets import Architecture
+
+MASKED = -1e9
+
+
+def joined(g: Tensor, u: Tensor) -> Tensor:
+    return torch.cat([g * u, g.expand_as(u), u], -1)
+
+
+class Layer(nn.Module):
+    def __init__(self, inputs: int, hidden: int) -> None:
+        super().__init__()
+        self.review = nn.Linear(inputs, hidden)
+        self.attribute = nn.Linear(inputs, hidden)
+        self.norm = nn.LayerNorm(hidden)
+        self.relation = nn.Linear(hidden, hidden, bias=False)
+        self.semantic = nn.Linear(3 * hidden, hidden)
+        self.scale = hidden**-0.5
+
+    def forward(self, nodes: Tensor, residual: Tensor, question: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+        """[node, inputs], [node, hidden], [node, hidden] -> n [node, 3 * hidden] and g [node, hidden]."""
+        reviews, attributes = nodes.tensor_split([len(batch.review_words.starts)])
+        projected = torch.cat([self.review(reviews), self.attribute(attributes)])
+        g = self.norm(projected + residual)
+        narrow = g.to(projected.dtype)
+        u = self.neighbour_summary(narrow, batch)
+        # The weights sum to one, so the weighted sum of [g×u; g; u] is that of u, joined with g.
+        return joined(narrow, (self.subgraph_weights(narrow, u, question) * u).sum(1)), g
+
+    def neighbour_summary(self, g: Tensor, batch: Batch) -> Tensor:
+        """Node-level attention. [node, hidden] -> u [node, subgraph, hidden], zero with no neighbour."""
+        rows = batch.node_grid.take(g)
+        scores = (batch.node_grid.take(self.relation(g)) @ rows.mT).float() * self.scale
+        weights = torch.where(batch.edges, scores[:, :, None], MASKED).softmax(-1) * batch.edges
+        return (weights.flatten(1, 2) @ rows).view(-1, 2, g.shape[1]).index_select(0, batch.node_place)
+
+    def subgraph_weights(self, g: Tensor, u: Tensor, question: Tensor) -> Tensor:
+        """Semantic-level attention. -> β [node, subgraph, 1]."""
+        scores = (tanh(self.semantic(joined(g[:, None], u))) * question[:, None]).sum(-1, keepdim=True)
+        return (scores * self.scale).softmax(1).to(u.dtype)
+
+
+class Reasoning(nn.Module):
+    def __init__(self, size: Architecture) -> None:
+        super().__init__()
+        self.match = nn.Linear(3, size.hidden, bias=False) if size.word_match else None
+        self.dropout = nn.Dropout(size.dropout)
+        self.layers = nn.ModuleList(Layer(size.hidden * (3 if n else 1), size.hidden) for n in range(size.layers))
+        self.narrow = nn.Linear(3 * size.hidden, size.hidden)
+        self.norm = nn.LayerNorm(size.hidden)
+
+    def forward(self, reviews: Tensor, attributes: Tensor, question: Tensor, batch: Batch) -> Tensor:
+        """[review, hidden], [attribute, hidden], [graph, hidden] -> [node, hidden]."""
+        nodes = g = self.dropout(torch.cat([reviews, attributes.float()]))
+        if self.match is not None:
+            nodes = g = nodes + self.match(batch.node_match)
+        question = question.float().index_select(0, batch.node_graph)
+        for layer in self.layers:
+            nodes, g = layer(nodes, g, question, batch)
+        return self.norm(self.narrow(nodes) + g)

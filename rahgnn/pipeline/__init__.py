@@ -1,0 +1,1 @@
+"""The verbs: wires corpus, evidence, model and store together on Ray."""

@@ -1,0 +1,102 @@
+"""Joining the cluster that a command is under, or starting a private one."""
+
+import logging
+import os
+import secrets
+import socket
+import sys
+import tempfile
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from unittest.mock import patch
+from urllib.parse import urlsplit
+
+import yaml
+
+from rahgnn.errors import UserError
+from rahgnn.pipeline.capacity import Capacity
+
+_LAUNCHER_CONFIG = "ray_bootstrap_config.yaml"
+_OBJECT_STORE_BYTES = 1 << 30  # what does not fit spills to disk
+_CONNECT_SECONDS = 3
+
+_DRIVER_DEFAULTS = {
+    "RAY_BACKEND_LOG_LEVEL": "fatal",  # Ray's core prints its advice to developers as errors
+    "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.5",
+}
+_WORKER_ENVIRONMENT = {
+    "POLARS_MAX_THREADS": "1",  # a task has one core
+    # Without these glibc hands every large tensor back to the kernel, and a third of the time goes on page faults.
+    "GLIBC_TUNABLES": "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=4294967296:glibc.malloc.hugetlb=1",
+}
+
+
+def address() -> str | None:
+    """`ray job submit` sets this too."""
+    named = os.environ.get("RAY_ADDRESS")
+    return None if named in ("", "local") else named
+
+
+@contextmanager
+def connected() -> Iterator[Capacity]:
+    with patch.dict(os.environ, _DRIVER_DEFAULTS | dict(os.environ)), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="ray")
+        with _joined(named) if (named := address()) else _private() as launcher:
+            import ray
+
+            try:
+                capacity = Capacity.of(ray.nodes(), launcher)
+                if not capacity.cpus:
+                    raise UserError("The cluster has no CPU to run tasks on, and cannot grow one. Add a worker.")
+                yield capacity
+            finally:
+                ray.shutdown()
+
+
+@contextmanager
+def _joined(named: str) -> Iterator[dict]:
+    if "://" in named:
+        raise UserError(f"RAY_ADDRESS is {named}. Give the head's HOST:PORT, or send the job with `ray job submit`.")
+    import ray
+
+    try:
+        if named != "auto":  # Ray itself would keep trying for minutes
+            parts = urlsplit(f"//{named}")
+            socket.create_connection((parts.hostname, parts.port or 6379), _CONNECT_SECONDS).close()
+        own = {key: value for key, value in _WORKER_ENVIRONMENT.items() if key not in os.environ}
+        ray.init(named, runtime_env={"env_vars": own}, log_to_driver=False, logging_level=logging.CRITICAL)
+    except (OSError, ValueError, ray.exceptions.AuthenticationError) as error:
+        raise UserError(f"Cannot join the cluster at RAY_ADDRESS={named}: {str(error).splitlines()[0]}") from None
+    launcher = Path.home() / _LAUNCHER_CONFIG
+    yield (yaml.safe_load(launcher.read_text()) if launcher.exists() else None) or {}
+
+
+@contextmanager
+def _private() -> Iterator[dict]:
+    environment = {
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN": secrets.token_hex(32),
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Ray's switch for listening on loopback alone, read at import
+        "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
+    }
+    with tempfile.TemporaryDirectory(prefix="rahgnn-") as home, patch.dict(os.environ, environment):
+        # A head asks the cloud metadata addresses who hosts it, unless its home has the launcher's config.
+        # So it gets a home that has one, and links to all that is in the real one.
+        for entry in Path.home().glob("*"):
+            if entry.name != _LAUNCHER_CONFIG:
+                Path(home, entry.name).symlink_to(entry)
+        Path(home, _LAUNCHER_CONFIG).write_text("{}")
+        import ray
+
+        with patch.dict(os.environ, _WORKER_ENVIRONMENT, HOME=home):
+            ray.init(
+                "local",
+                include_dashboard=False,
+                object_store_memory=_OBJECT_STORE_BYTES,
+                log_to_driver=False,
+                logging_level=logging.CRITICAL,
+            )
+        yield {}

@@ -1,0 +1,95 @@
+"""Copies a training run's examples out of the graphs, and chooses its vocabulary."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import polars as pl
+import pyarrow as pa
+
+from rahgnn.errors import UserError
+from rahgnn.evidence.examples import add_counts, choose_vocabulary, count_words, with_answers
+from rahgnn.evidence.words import Segmenter
+from rahgnn.pipeline.job import Job
+from rahgnn.presets import Preset
+from rahgnn.store.graphs import Graphs
+from rahgnn.store.training import TrainingRun
+
+
+@dataclass(frozen=True)
+class Examples:
+    """The rows of each file of examples."""
+
+    train: dict[str, int]
+    validation: dict[str, int]
+
+
+def choose(graphs: pl.DataFrame, preset: Preset) -> tuple[pl.DataFrame, dict[str, int]]:
+    """The graphs to train and validate on, and why each other question is left out of training."""
+    reasons = {
+        "open": pl.col("split").is_null(),
+        "test": pl.col("split") == "test",
+        "no_evidence": pl.col("nodes") == 0,
+        "validation": pl.col("split") == "validation",
+        "no_related_review": ~pl.col("related") & preset.recipe.related_only,
+    }
+    graphs = graphs.with_columns(reason=pl.coalesce(pl.when(test).then(pl.lit(name)) for name, test in reasons.items()))
+    left_out = dict(graphs["reason"].drop_nulls().value_counts().sort("reason").rows())
+    chosen = graphs.filter(pl.col("reason").is_null() | (pl.col("reason") == "validation"))
+    for split in ("train", "validation"):
+        if split not in chosen["split"]:
+            counts = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items()) or "none"
+            raise UserError(
+                f"The {split} split has no answered question with evidence (left out: {counts}). "
+                "Add questions that people have answered."
+            )
+    return chosen, left_out
+
+
+def _copy_examples(
+    graphs: Graphs, run: TrainingRun, segmenter: Segmenter, chosen: pl.DataFrame
+) -> tuple[dict[str, dict[str, int]], list[pl.DataFrame]]:
+    name = chosen["file"][0]
+    table, files, counts = graphs.read(name, chosen["question_id"].to_list()), {}, []
+    for (split,), own in chosen.partition_by("split", as_dict=True).items():
+        examples = with_answers(table, own.select("question_id", answer="answers").explode("answer"), segmenter)
+        files[split] = {run.write_examples(split, name.rpartition("/")[2], examples): len(examples)}
+        if split == "train":
+            counts.append(count_words(examples, segmenter))
+    return files, counts
+
+
+def take_examples(job: Job, run: TrainingRun, chosen: pl.DataFrame, segmenter: Segmenter, preset: Preset) -> Examples:
+    if note := run.note("examples"):
+        return Examples(**note)
+    from rahgnn.pipeline.tasks import spread
+
+    shards = chosen.select("question_id", "answers", "split", "file").partition_by("file")
+    files: dict[str, dict[str, int]] = {"train": {}, "validation": {}}
+    counts: list[pl.DataFrame] = []
+    with job.progress.stage("Copying examples", len(shards)) as advance:
+        for written, counted in spread(job.cluster, partial(_copy_examples, job.store.graphs, run, segmenter), shards):
+            for split, rows in written.items():
+                files[split] |= rows
+            counts += counted
+            counts = [add_counts(counts)] if len(counts) > 32 else counts
+            advance(1)
+    run.parts.write_vocabulary(choose_vocabulary(add_counts(counts), preset))
+    run.write_note("examples", files)
+    return Examples(**files)
+
+
+def _copy_graphs(source: Graphs, target: Graphs, wanted: pl.DataFrame) -> None:
+    groups = wanted.group_by("file", "group").agg("question_id").rows()
+    table = pa.concat_tables(source.read(file, questions, group) for file, group, questions in groups)
+    target.write(f"{target.folder}/{wanted['file'][0].rpartition('/')[2]}", table)
+
+
+def take_validation(job: Job, graphs: pl.DataFrame, target: Graphs) -> pl.DataFrame:
+    """Copies the validation split's graphs, to be answered once training is over. Returns where they are."""
+    from rahgnn.pipeline.tasks import spread
+
+    wanted = graphs.filter(split="validation")
+    target.files.clear(target.folder)
+    with job.progress.stage("Copying examples"):
+        list(spread(job.cluster, partial(_copy_graphs, job.store.graphs, target), wanted.partition_by("file")))
+    return target.index().join(wanted.select("question_id", "answers"), on="question_id")

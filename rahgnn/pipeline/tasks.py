@@ -1,0 +1,152 @@
+"""Work on Ray Data: tasks, a pool of actors, and a shuffle. Items and results travel pickled, one to a block."""
+
+import logging
+import pickle
+import queue
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+import pyarrow as pa
+import ray
+import ray.data
+
+from rahgnn.errors import RunError, UserError
+from rahgnn.pipeline.capacity import Capacity, Crew
+
+T, R = TypeVar("T"), TypeVar("R")
+STALL_SECONDS = 20 * 60  # long enough for a cloud to start and set up a machine
+_NOTE = -1
+_ROWS = pa.schema([("shard", pa.int64()), ("value", pa.large_binary())])
+_WHOLE_BLOCKS: dict[str, Any] = {"batch_size": None, "batch_format": "pyarrow"}
+
+
+def _pack(values: Mapping[int, object]) -> pa.Table:
+    return pa.table([list(values), [pickle.dumps(value, protocol=5) for value in values.values()]], _ROWS)
+
+
+def _unpack(block: pa.Table) -> list[Any]:
+    return [pickle.loads(value.as_buffer()) for value in block["value"]] if len(block) else []
+
+
+def _dataset(items: Iterable[object]) -> ray.data.Dataset:
+    """Its blocks are made here, so no read task needs a CPU that the actors hold."""
+    context = ray.data.DataContext.get_current()
+    context.enable_progress_bars = context.print_on_execution_start = False
+    context.execution_no_progress_timeout_s = -1  # `watched` does this, for a shuffle too
+    logging.getLogger("ray.data").setLevel(logging.CRITICAL)
+    return ray.data.from_arrow([_pack({_NOTE: item}) for item in items])
+
+
+def watched(results: Iterable[T], seconds: float = STALL_SECONDS) -> Iterator[T]:
+    """Passes results on, and gives up if none comes for a long time."""
+    passed: queue.Queue[tuple[list[T], BaseException | None]] = queue.Queue(1)
+
+    def pull() -> None:
+        try:
+            for result in results:
+                passed.put(([result], None))
+            passed.put(([], None))
+        except BaseException as error:
+            passed.put(([], error))
+
+    threading.Thread(target=pull, daemon=True).start()
+    while True:
+        try:
+            result, error = passed.get(timeout=seconds)
+        except queue.Empty:
+            raise RunError(
+                f"Nothing has moved for {seconds / 60:.0f} minutes. `ray status` shows what the cluster is waiting for."
+            ) from None
+        if error:
+            raise _as_raised(error)
+        if not result:
+            return
+        yield result[0]
+
+
+def _as_raised(error: BaseException) -> BaseException:
+    """A worker's own `UserError` or `RunError`, out of Ray's wrapping."""
+    cause: BaseException | None = error
+    while cause is not None:
+        if type(cause) in (UserError, RunError):
+            return cause
+        cause = getattr(cause, "cause", None) or cause.__cause__
+    return error
+
+
+def _results(dataset: ray.data.Dataset) -> Iterator[Any]:
+    for bundle in watched(dataset.iter_internal_ref_bundles()):
+        for block in ray.get(list(bundle.block_refs)):
+            yield from _unpack(block)
+
+
+def _apply(work: Callable[[Any], object], block: pa.Table) -> pa.Table:
+    return pa.concat_tables(_pack({_NOTE: work(item)}) for item in _unpack(block))
+
+
+def _placement(capacity: Capacity) -> dict[str, Any]:
+    avoided = capacity.kept_from_evidence()
+    return {"label_selector": {"ray.io/node-id": f"!in({','.join(avoided)})"}} if avoided else {}
+
+
+def spread(capacity: Capacity, work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    """`map` over CPU workers, in any order."""
+    return _results(_dataset(items).map_batches(partial(_apply, work), **_WHOLE_BLOCKS, **_placement(capacity)))
+
+
+class _Actor:
+    def __init__(self, start: Callable[[], Callable[[Any], object]]) -> None:
+        self._start, self._work = start, None
+
+    def __call__(self, block: pa.Table) -> pa.Table:
+        # Not in the constructor, where Ray would answer a failure by starting the actor again and again.
+        self._work = self._work or self._start()  # type: ignore[assignment]
+        return _apply(self._work, block)  # type: ignore[arg-type]
+
+
+def pooled(crew: Crew, start: Callable[[], Callable[[T], R]], items: Sequence[T]) -> Iterator[R]:
+    """`map` over actors that each call `start` once. It goes ahead with as many of them as can be had."""
+    pool = ray.data.ActorPoolStrategy(min_size=1, initial_size=crew.workers, max_size=crew.workers)
+    resources: dict[str, Any] = {"num_cpus": crew.cpus, "num_gpus": crew.gpus}
+    dataset = _dataset(items)
+    return _results(
+        dataset.map_batches(_Actor, fn_constructor_args=[start], compute=pool, **resources, **_WHOLE_BLOCKS)
+    )
+
+
+class Shuffle:
+    """Map tasks leave parts for shards in the object store. The driver sees only their notes."""
+
+    def __init__(self, capacity: Capacity) -> None:
+        self._placement, self._blocks = _placement(capacity), []  # type: ignore[var-annotated]
+
+    def map(
+        self, work: Callable[[T], tuple[R, Mapping[int, object]]], items: Sequence[T], advance: Callable[[int], None]
+    ) -> Iterator[R]:
+        """`work` gives a note, and parts by shard."""
+
+        def scatter(block: pa.Table) -> pa.Table:
+            return pa.concat_tables(_pack({_NOTE: note, **parts}) for note, parts in map(work, _unpack(block)))
+
+        def notes(block: pa.Table) -> pa.Table:
+            return block.filter(block["shard"].to_numpy() == _NOTE)
+
+        blocks = []
+        mapped = _dataset(items).map_batches(scatter, **_WHOLE_BLOCKS, **self._placement)
+        for bundle in watched(mapped.iter_internal_ref_bundles()):
+            blocks += bundle.block_refs
+            advance(len(blocks) <= len(items))
+        self._blocks += blocks
+        return _results(ray.data.from_arrow_refs(blocks).map_batches(notes, **_WHOLE_BLOCKS, **self._placement))
+
+    def reduce(self, work: Callable[[list[Any]], R], orders: Mapping[int, object]) -> Iterator[R]:
+        """Calls `work` for each shard that has an order, with that order and the shard's parts, in any order."""
+
+        def gather(group: pa.Table) -> pa.Table:
+            return _ROWS.empty_table() if group["shard"][0].as_py() == _NOTE else _pack({_NOTE: work(_unpack(group))})
+
+        parts = ray.data.from_arrow_refs([*self._blocks, ray.put(_pack(orders))])
+        shards = parts.groupby("shard", num_partitions=2 * len(orders))
+        return _results(shards.map_groups(gather, batch_format="pyarrow", **self._placement))

@@ -1,0 +1,109 @@
+"""Trains a model, scores it on validation, and decides whether it becomes the current one."""
+
+import hashlib
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+import polars as pl
+
+from rahgnn.answer_table import Reason
+from rahgnn.errors import RunError, UserError
+from rahgnn.evaluation.metrics import sentence_chrf
+from rahgnn.evaluation.threshold import fit_threshold
+from rahgnn.evidence.words import Segmenter
+from rahgnn.hashing import stable_hash
+from rahgnn.model_card import ModelCard
+from rahgnn.pipeline.evaluate import answer_beside_people, scores
+from rahgnn.pipeline.fit import Plan, fit
+from rahgnn.pipeline.job import Job
+from rahgnn.pipeline.prepare import update_graphs
+from rahgnn.pipeline.snapshot import choose, take_examples, take_validation
+from rahgnn.presets import PRESETS
+from rahgnn.schedule import Schedule
+from rahgnn.store.training import TrainingRun
+
+
+def train(job: Job, *, promote: bool = False) -> dict[str, Any]:
+    config, preset = job.config, PRESETS[job.config.model]
+    with job.recorded("train") as result:
+        (questions, tally), segmenter, store = job.questions(), job.segmenter(), job.store
+        if questions["split"].is_null().all():
+            raise UserError("No question in the corpus has a person's answer, so there is nothing to train on.")
+        crew = job.cluster.training(config.workers)
+        with job.lock("training", "train") as lock:
+            with job.hold_store("train"):  # only while the graphs are read, so that nights go on during training
+                prepared = update_graphs(job, questions, tally, segmenter, store.graphs)
+                chosen, left_out = choose(prepared.graphs, preset)
+                run = TrainingRun(store.files, _key(job, chosen))
+                run.clear_others()
+                examples = take_examples(job, run, chosen, segmenter, preset)
+                validation = rivals_validation = take_validation(job, prepared.graphs, run.graphs("graphs"))
+                rival = store.models.current()
+                if rival and (theirs := Segmenter(rival.dictionary, rival.stop_words)) != segmenter:
+                    graphs = update_graphs(job, questions, tally, theirs, store.graphs).graphs
+                    rivals_validation = take_validation(job, graphs, run.graphs("rival-graphs"))
+
+            schedule = Schedule.of(preset.recipe, sum(examples.train.values()), config.max_steps)
+            history = fit(Plan(run, preset, examples, schedule, config.seed, crew.threads), crew, job.progress)
+            card = _add_model(job, run, segmenter, history["steps"], validation)
+            if (rival := store.models.current()) and rival.id != card.id:
+                rows = answer_beside_people(job, rivals_validation, rival, store.models.parts(rival))
+                result["rival"] = {"model": rival.id, **scores(rows)}
+            promoted = promote or "rival" not in result or _rank(card.validation) >= _rank(result["rival"])
+            lock.confirm()
+            if promoted:
+                store.models.promote(card)
+            run.clear()
+        result |= {
+            **prepared.to_json(),
+            **history,
+            "model": card.id,
+            "workers": crew.workers,
+            "training_examples": sum(examples.train.values()),
+            "left_out": left_out,
+            "validation": card.validation,
+            "threshold": card.threshold,
+            "promoted": promoted,
+        }
+    return result
+
+
+def _key(job: Job, chosen: pl.DataFrame) -> str:
+    config = job.config
+    data = chosen.select(stable_hash("fingerprint", "split", pl.col("answers").list.sort().list.join("\x1e")).sum())
+    settings = config.model, PRESETS[config.model], config.seed, config.max_steps, data.item()
+    return hashlib.sha256(repr(settings).encode()).hexdigest()[:16]
+
+
+def _rank(validation: dict[str, float]) -> tuple[float, float]:
+    return validation["bleu"], validation["chrf"]
+
+
+def _add_model(job: Job, run: TrainingRun, segmenter: Segmenter, steps: int, validation: pl.DataFrame) -> ModelCard:
+    config, weights = job.config, run.parts.weights()
+    card = ModelCard(
+        # Named by its weights: training the same model again does not make the next backfill start over.
+        id=f"{config.model}-{hashlib.sha256(weights + run.key.encode()).hexdigest()[:8]}",
+        name=config.model,
+        trained_at=datetime.now(UTC).isoformat(timespec="seconds"),
+        architecture=PRESETS[config.model].architecture,
+        recipe=PRESETS[config.model].recipe,
+        seed=config.seed,
+        steps=steps,
+        dictionary=segmenter.dictionary,
+        stop_words=segmenter.stop_words,
+    )
+    rows = answer_beside_people(job, validation, card, run.parts)
+    if (rows["reason"] == Reason.MODEL_ERROR.value).mean() > 0.5:  # type: ignore[operator]
+        raise RunError(
+            "The trained model fails on most validation questions, so it was not kept. See the workers' logs."
+        )
+    showable = rows.filter(reason=Reason.UNPROVEN_MODEL.value)  # nothing but the threshold stands in their way
+    closeness = sentence_chrf(showable["answer"].to_list(), showable["answers"].to_list())
+    card = replace(card, validation=scores(rows), threshold=fit_threshold(showable["confidence"].to_list(), closeness))
+    parts = job.store.models.parts(card)
+    parts.write_weights(weights)
+    parts.write_vocabulary(run.parts.vocabulary())
+    job.store.models.add(card)
+    return card
