@@ -15,7 +15,7 @@ def refuse_unmatched_ids(asked: pl.Series, covered: int, evidence_id: str | None
     if covered < LEAST_COVERED_SHARE * len(asked):
         others = asked.filter(asked.ne_missing(evidence_id))
         raise UserError(
-            f"Only {covered:,} of {len(asked):,} questions are on a product with a review or an attribute, so the "
+            f"{covered:,} of {len(asked):,} questions are on a product with a review or an attribute, so the "
             f"product ids probably do not match: the questions have '{printable(others.first())}' and the evidence "
             f"has '{printable(evidence_id)}'. Export the same id in each table, or choose it with "
             "--column reviews.product_id=HEADER."

@@ -51,11 +51,11 @@ def open_corpus(
                 pieces.setdefault((piece.table, str(piece.source), piece.span), piece)
     fed = {piece.table for piece in pieces.values()}
     for table in _NEEDED:
-        if table not in fed and table not in places:
+        if table not in fed and table in places:
+            raise UserError(f"{places[table]} is empty, so the corpus has no {table}. Check the export.")
+        if table not in fed:
             where = f"{named[0]} has no file or folder named {table}" if folder else f"No {table} were named"
             raise UserError(f"{where}. Name a file with --{table}, or a folder of tables with --corpus.")
-    if "questions" not in fed:
-        raise UserError(f"{places['questions']} is empty: the corpus has no questions.")
     return Corpus(named, tuple(pieces.values()))
 
 

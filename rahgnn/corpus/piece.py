@@ -34,7 +34,7 @@ class Piece:
         """Clean frames in the table's schema. What is read and what is skipped is added to `tally`."""
         log = Log(tally, self.table, str(self.source), self.span.start, self.size == self.source.file.size)
         used = {header for _, header in self.layout.columns}
-        headers = [header for header in self.source.headers if header in used]
+        headers = [header for header in self.source.headers if header in used] or self.source.headers[:1]
         with reading(self.source.file):
             for cells in self.source.read(self.span, headers, log):
                 layout = self._layout_for(cells)

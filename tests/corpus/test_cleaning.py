@@ -1,5 +1,7 @@
+import io
 import pickle
 
+import openpyxl
 import pytest
 
 from rahgnn.corpus import Tally
@@ -27,6 +29,13 @@ def test_ids_are_text(tmp_path, suffix, write):
     ids = ["007", "7", "12345678901234567890", "1e5", "A.0", "b00x", "B00X"]
     rows, _ = read(tmp_path, "reviews", write([["sku", "text"], *([id, "fine"] for id in ids)]), suffix)
     assert [row[0] for row in rows] == ids
+
+
+def test_a_number_shown_with_leading_zeros_keeps_them(tmp_path):
+    book = openpyxl.load_workbook(io.BytesIO(as_xlsx([["sku", "text"], [7, "fine"]])))
+    book.active["A2"].number_format = "0000"
+    book.save(tmp_path / "book.xlsx")
+    assert read(tmp_path, "reviews", (tmp_path / "book.xlsx").read_bytes(), "xlsx")[0][0][0] == "0007"
 
 
 def test_a_long_json_number_keeps_its_digits(tmp_path):

@@ -18,6 +18,7 @@ from tests.corpus.files import (
     assert_is_the_shop,
     opened,
     read,
+    records,
     rows_of,
     save,
     save_shop,
@@ -34,6 +35,11 @@ def test_one_workbook_can_hold_a_sheet_for_each_table(tmp_path):
     assert_is_the_shop(open_corpus(None, dict.fromkeys(SHOP, save(tmp_path / "shop.xlsx", as_xlsx(**SHOP)))))
 
 
+def test_one_json_object_can_hold_a_list_for_each_table(tmp_path):
+    content = json.dumps({table: records(rows) for table, rows in SHOP.items()})
+    assert_is_the_shop(open_corpus(None, dict.fromkeys(SHOP, save(tmp_path / "shop.json", content))))
+
+
 def test_frames_have_the_stated_types_whatever_columns_the_file_lacks(tmp_path):
     [piece] = opened(tmp_path, "reviews", "sku,content\n7,fine\n").pieces("reviews")
     [frame] = piece.read(Tally())
@@ -44,6 +50,11 @@ def test_frames_have_the_stated_types_whatever_columns_the_file_lacks(tmp_path):
 def test_western_windows_text_keeps_its_accents(tmp_path):
     rows, _ = read(tmp_path, "reviews", "sku,text\n7,Café crème “très” bon\n".encode("cp1252"))
     assert rows[0][2] == "Café crème “très” bon"
+
+
+def test_one_chinese_row_among_english_ones_is_enough_to_tell_gb18030(tmp_path):
+    content = "sku,text\n" + "7,It works as well as the one I had before\n" * 300 + "8,质量很好，物流也快\n"
+    assert read(tmp_path, "reviews", content.encode("gb18030"))[0][-1][2] == "质量很好，物流也快"
 
 
 def test_utf8_is_read_as_such_after_a_long_ascii_start(tmp_path):
@@ -96,6 +107,8 @@ def test_a_python_literal_is_never_run(tmp_path):
         ("csv.gz", gzip.compress(as_csv(SHOP["reviews"]))[:-20], "damaged or cut short"),
         ("xlsx", as_xlsx(SHOP["reviews"])[:-200], "damaged or cut short"),
         ("json", json.dumps([{"sku": "7", "text": "fine"}] * 3)[:-1], "line 1, is not valid JSON .it ends too soon"),
+        ("json", json.dumps([{"sku": "7", "text": "fine"}]) * 2, "another JSON document after line 1"),
+        ("json", json.dumps({"data": [{"sku": "7", "text": "a"}], "page": 1}, indent=1) * 2, "another JSON document"),
         ("xls", b"\xd0\xcf\x11\xe0" + bytes(100), "old .xls workbook"),
         ("csv", bytes(range(128, 256)) + bytes(200), "not Parquet, xlsx or text"),
     ],

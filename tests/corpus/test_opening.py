@@ -76,6 +76,9 @@ def test_what_is_missing_is_named(root):
         open_corpus(str(root), {"reviews": str(root / "gone.csv")})
     with pytest.raises(UserError, match="No file matches"):
         open_corpus(str(root), {"reviews": str(root / "*.tsv")})
+    put(root / "reviews.csv", b"")
+    with pytest.raises(UserError, match=r"reviews\.csv is empty"):
+        open_corpus(str(root))
     with pytest.raises(UserError, match="is a file"):
         open_corpus(str(root / "questions.csv"))
 
@@ -120,7 +123,7 @@ def test_a_column_that_cannot_be_told_gets_the_headers_and_the_flag(tmp_path, he
 def test_a_wrong_column_setting_lists_the_right_ones(tmp_path):
     with pytest.raises(UserError, match=r"reviews\.txet names no column.*reviews\.text"):
         open_corpus(save_shop(tmp_path), columns={"reviews.txet": "text"})
-    with pytest.raises(UserError, match="no column words. Its headers are: product_id, review_id, text, rating"):
+    with pytest.raises(UserError, match=r"no column words\. Its headers are: product_id, review_id, text, rating"):
         open_corpus(str(tmp_path), columns={"reviews.text": "words"})
 
 

@@ -13,7 +13,7 @@ codecs.register_error(_MARK, lambda error: (UNDECODABLE, error.end))  # type: ig
 _UTF8 = ("ascii", "utf-8", "utf-8-sig")
 _OTHERS = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5hkscs", "cp1252")
 # Nearly any bytes are valid cp1252, so a damaged Chinese file would pass for it, with next to no confidence.
-_LEAST_CONFIDENCE = 0.01
+_LEAST_CONFIDENCE = 0.005
 # Says nothing of the encoding, and would outvote a few Chinese rows among many English ones.
 # It is cut in pairs of bytes, for the sake of UTF-16.
 _ASCII_STRETCH = re.compile(rb"([ -~]{4})(?:[\t-~]{2}){4,}([ -~]{4})")
@@ -22,7 +22,7 @@ _ASCII_STRETCH = re.compile(rb"([ -~]{4})(?:[\t-~]{2}){4,}([ -~]{4})")
 def encoding_of(head: bytes) -> str:
     import chardet
 
-    sample = _ASCII_STRETCH.sub(rb"\1\2", head)
+    sample = _ASCII_STRETCH.sub(rb"\1  \2", head)
     found = chardet.detect(
         sample,
         max_bytes=len(sample) or 1,

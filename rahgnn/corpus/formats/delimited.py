@@ -125,7 +125,7 @@ def delimited_source(file: File, head: str, encoding: str, packed: bool, naming:
         bounds = zip(rows.starts[:HEAD_ROWS], rows.ends, strict=False)
         grid = [_split(rows.text[start:end].decode(), delimiter) for start, end in bounds]
         if header := header_row(grid, naming):
-            candidates.append((header, delimiter, int(rows.lines[header.index_]) + 1))
+            candidates.append((header, delimiter, int(rows.lines[header.position]) + 1))
     if not candidates:
         return None
     header, delimiter, line = max(candidates, key=lambda candidate: candidate[0].merit)

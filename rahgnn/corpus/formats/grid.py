@@ -16,7 +16,7 @@ class HeaderRow(NamedTuple):
     """Of two candidates, the one with the greater `merit` is the header."""
 
     merit: tuple[int, int]
-    index_: int
+    position: int
     cells: list[str]
 
     def headers(self, file: File) -> tuple[str, ...]:

@@ -17,6 +17,7 @@ from rahgnn.corpus.tally import Log, Reason
 from rahgnn.errors import UserError
 
 _BETWEEN = re.compile(r"[\s,]*")
+_ANOTHER_DOCUMENT = re.compile(r"[\s,]*+\[|\s*+\}\s*+\{|.*?^\}\s*+\{", re.DOTALL | re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class JsonDocument(TextSource):
             start = _BETWEEN.match(text, position).end()  # type: ignore[union-attr]
             line += text.count("\n", position, start)
             if self.opening and text.startswith("]", start):
+                if _ANOTHER_DOCUMENT.match(text[start + 1 :] + next(blocks, "")):
+                    raise UserError(f"{self} holds another JSON document after line {line}. Give each its own file.")
                 return
             try:
                 value, position = JSON.raw_decode(text, start)

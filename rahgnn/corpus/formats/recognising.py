@@ -15,7 +15,7 @@ from rahgnn.corpus.formats.source import Source
 from rahgnn.corpus.formats.streams import GZIP_MAGIC, opened
 from rahgnn.corpus.formats.workbook import sheets_in
 from rahgnn.corpus.headers import Naming, plain
-from rahgnn.corpus.listing import File
+from rahgnn.corpus.listing import File, table_named
 from rahgnn.corpus.tally import Log, Reason, Tally
 from rahgnn.errors import UserError
 
@@ -85,8 +85,10 @@ def _list_opening(head: str, naming: Naming) -> int:
     """The position after the `[` of the list of records, as in `[{` or `{"total": 9, "data": [{`; else 0."""
     if head.lstrip().startswith("["):
         return head.index("[") + 1
-    inner = _LIST_OF_OBJECTS.search(head)
-    if not inner or plain(inner[1]) == "answers" or len(_WHOLE_OBJECT_LINE.findall(head)) > 1:
+    lists = list(_LIST_OF_OBJECTS.finditer(head))
+    if not lists or plain(lists[0][1]) == "answers" or len(_WHOLE_OBJECT_LINE.findall(head)) > 1:
         return 0
     # An object with a product id of its own is a record that holds a list, not a wrapper.
-    return 0 if naming.names_product(re.findall(r'"([^"\\]*+)"\s*+:', head[: inner.start()])) else inner.end()
+    if naming.names_product(re.findall(r'"([^"\\]*+)"\s*+:', head[: lists[0].start()])):
+        return 0
+    return next((found for found in lists if table_named(found[1]) == naming.table), lists[0]).end()

@@ -18,6 +18,7 @@ from rahgnn.corpus.tally import Log
 from rahgnn.errors import UserError
 
 _BYTES_OF = {pa.string(): pa.binary(), pa.large_string(): pa.large_binary(), pa.string_view(): pa.binary_view()}
+_DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, UnicodeDecodeError, pa.ArrowInvalid, pa.ArrowNotImplementedError)
 
 
 class Span(NamedTuple):
@@ -60,7 +61,10 @@ def frame_of(table: pa.Table, first_line: int) -> pl.DataFrame:
     columns = [pl.int_range(first_line, first_line + table.num_rows, eager=True).alias(LINE)]
     for header, column in zip(table.column_names, table.columns, strict=True):
         kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
-        if kind not in _BYTES_OF:
+        if pa.types.is_decimal(kind):  # polars lacks the widest ones.
+            kind = pa.string()
+            column = column.cast(kind)
+        elif kind not in _BYTES_OF:
             column.validate(full=True)
         columns.append(pl.Series(header, column.cast(_BYTES_OF.get(kind, kind))))
     return pl.DataFrame(columns)
@@ -75,5 +79,5 @@ def reading(file: File) -> Iterator[None]:
     with reaching(file.location):
         try:
             yield
-        except (EOFError, zlib.error, gzip.BadGzipFile, pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+        except _DAMAGE as error:
             raise damaged(file, error) from error

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import islice
+from decimal import Decimal
+from itertools import dropwhile, islice
 from typing import Any
 
 import polars as pl
@@ -45,8 +46,7 @@ class Sheet(Source):
     def read(self, span: Span, headers: Sequence[str], log: Log) -> Iterator[pl.DataFrame]:
         positions = [self.headers.index(header) for header in headers]
         with _workbook(self.file, self.packed) as book:
-            rows = islice(enumerate(_rows(book[self.name], self.file), 1), self.header_line, None)
-            filled = ((line, [_text(row[p]) if p < len(row) else None for p in positions]) for line, row in rows if row)
+            filled = dropwhile(lambda row: row[0] <= self.header_line, _rows(book[self.name], self.file, positions))
             while batch := list(islice(filled, _FRAME_CELLS // len(positions) + 1)):
                 lines, cells = zip(*batch, strict=True)
                 columns = (text_column(c).alias(h) for h, c in zip(headers, zip(*cells, strict=True), strict=True))
@@ -58,12 +58,11 @@ def sheets_in(file: File, packed: bool, naming: Naming) -> list[Sheet]:
     with _workbook(file, packed) as book:
         visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         named = [sheet for sheet in visible if table_named(sheet.title) == naming.table]
-        heads = {
-            sheet.title: [[_text(cell) or "" for cell in row] for row in islice(_rows(sheet, file), HEAD_ROWS)]
-            for sheet in named or visible
-        }
-    found = {name: header for name, rows in heads.items() if (header := header_row(rows, naming))}
-    sheets = [Sheet(file, row.headers(file), packed, name, row.index_ + 1) for name, row in found.items()]
+        heads = {sheet.title: list(islice(_rows(sheet, file), HEAD_ROWS)) for sheet in named or visible}
+    found = {
+        name: header for name, rows in heads.items() if (header := header_row([cells for _, cells in rows], naming))
+    }
+    sheets = [Sheet(file, row.headers(file), packed, name, heads[name][row.position][0]) for name, row in found.items()]
     fitting = [sheet for sheet in sheets if naming.fits(sheet.headers)]
     best = max((row.merit[0] for row in found.values()), default=0)
     return fitting or [sheet for sheet in sheets if found[sheet.name].merit[0] == best]
@@ -86,13 +85,15 @@ def _workbook(file: File, packed: bool) -> Iterator[Any]:
             yield book
 
 
-def _rows(sheet: Any, file: File) -> Iterator[Sequence[Any]]:
+def _rows(sheet: Any, file: File, positions: Sequence[int] = ()) -> Iterator[tuple[int, list[str]]]:
+    """The number and the texts of each row that has cells: those at `positions`, or else all."""
     sheet.reset_dimensions()  # Many writers state them wrongly.
     with _parsing(file):
-        for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
+        for number, row in enumerate(sheet.iter_rows(), 1):
             if number > _SHEET_ROWS:
                 raise UserError(f"{file} has more than a sheet's limit of {_SHEET_ROWS:,} rows. Save it as CSV.")
-            yield row
+            if row:
+                yield number, [(p < len(row) and _text(row[p])) or "" for p in positions or range(len(row))]
 
 
 @contextmanager
@@ -106,8 +107,14 @@ def _parsing(file: File) -> Iterator[None]:
 
 
 def _text(cell: Any) -> str | None:
-    if isinstance(cell, str):
-        return _ESCAPED_CONTROL.sub(lambda escape: chr(int(escape[1], 16)), cell)
-    if isinstance(cell, datetime):
-        return str(cell).removesuffix(" 00:00:00")
-    return text_of(float(min(cell, 10**300)) if isinstance(cell, int) and cell >= EXACT_BELOW else cell)
+    value = cell.value
+    if isinstance(value, str):
+        return _ESCAPED_CONTROL.sub(lambda escape: chr(int(escape[1], 16)), value)
+    if isinstance(value, datetime):
+        return str(value).removesuffix(" 00:00:00")
+    if type(value) is not int:
+        return text_of(value)
+    if value >= EXACT_BELOW:
+        return f"{Decimal(value):E}"
+    # The format 0000 shows the number 7 as the id 0007.
+    return str(value).zfill(0 if cell.number_format.strip("0") else len(cell.number_format))
