@@ -1,4 +1,4 @@
-"""The hash behind ids, splits, files and fingerprints. polars' own changes between its releases; this one never does."""
+"""The hash behind ids, splits, files and fingerprints. Unlike polars' own, it is the same in every release."""
 
 import polars as pl
 import polars_hash

@@ -56,8 +56,8 @@ def train(result: Result) -> list[str]:
 def backfill(result: Result) -> list[str]:
     if "answers" in result:
         lines = [
-            f"{result['open_questions']:,} open questions: {result['generated']:,} generated and {result['kept']:,} kept; "
-            f"{result['removed']:,} removed; {_took(result)}.",
+            f"{result['open_questions']:,} open questions: {result['generated']:,} generated and {result['kept']:,} "
+            f"kept; {result['removed']:,} removed; {_took(result)}.",
             f"By status: {_counts(result['statuses'])}. The answers are in {result['answers']}",
             *_skipped(result),
         ]

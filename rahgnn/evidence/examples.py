@@ -68,5 +68,5 @@ def choose_vocabulary(counts: pl.DataFrame, preset: Preset) -> Vocabulary:
         .with_columns(spoken=(pl.col("answering") >= least) | (not preset.architecture.copy))
         .sort("spoken", descending=True, maintain_order=True)
     )
-    spellings = {word: spelling for word, spelling in words.select("word", "spelling").drop_nulls().rows()}
+    spellings = dict(words.select("word", "spelling").drop_nulls().rows())
     return Vocabulary([*SPECIAL, *words["word"]], spellings, len(SPECIAL) + int(words["spoken"].sum()))

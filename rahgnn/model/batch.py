@@ -6,8 +6,8 @@ code generation on a CPU. The spare places repeat place 0, and nothing reads the
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, is_dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -24,13 +24,17 @@ PARTS = 4  # question, review, key, value
 class Tensors:
     """A dataclass of tensors, and of others like it."""
 
-    def map(self: Any, change: Callable[[Tensor], Tensor]) -> Self:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return replace(
-            self,
-            **{name: change(value) for name, value in values.items() if isinstance(value, Tensor)},
-            **{name: value.map(change) for name, value in values.items() if is_dataclass(value)},  # type: ignore[union-attr]
-        )
+    def map(self, change: Callable[[Tensor], Tensor]) -> Self:
+        def changed(value: object) -> object:
+            return (
+                change(value)
+                if isinstance(value, Tensor)
+                else value.map(change)
+                if isinstance(value, Tensors)
+                else value
+            )
+
+        return type(self)(**{name: changed(value) for name, value in vars(self).items()})
 
     def to(self, device: torch.device) -> Self:
         return self.map(lambda tensor: tensor.to(device, non_blocking=True))

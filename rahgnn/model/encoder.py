@@ -74,7 +74,7 @@ class ReviewEncoder(nn.Module):
         words, review, question = batch.review_words, self.from_review(states), self.from_question(question_states)
         scores, winner = best_matches(review, question, self.v, batch)
         if torch.is_grad_enabled():
-            # Only the winning pair has a gradient. Its score is v·tanh(pair), here less a constant that the softmax ignores.
+            # Only the winning pair has a gradient. This is v·tanh(pair), less a constant that softmax ignores.
             pair = review.index_select(0, words.token).float() + question.float().index_select(0, winner)
             with torch.autocast(pair.device.type, enabled=False):
                 scores = pair.mul_(2).sigmoid_() @ (2 * self.v)

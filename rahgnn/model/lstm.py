@@ -92,7 +92,7 @@ class BiLSTM(nn.Module):
         self.register_buffer("doubling", torch.tensor([1.0, 1, 2, 1]).repeat_interleave(width), persistent=False)
 
     def forward(self, terms: Tensor, positions: Tensor, texts: Texts) -> tuple[Tensor, Tensor]:
-        """Embeddings [term, inputs] and [position, inputs] -> states [token, hidden] and final states [text, hidden]."""
+        """Embeddings [term, inputs] and [position, inputs] -> states [token, hidden], and finals [text, hidden]."""
         table = torch.cat([terms, positions]).expand(2, -1, -1) @ (self.input_weight * self.doubling)
         table[:, len(terms) :] += self.bias * self.doubling
         reads = texts.reads + table.shape[1] * torch.arange(2, device=table.device)[:, None, None]

@@ -5,7 +5,7 @@ import pickle
 import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import pyarrow as pa
@@ -15,7 +15,8 @@ import ray.data
 from rahgnn.errors import RunError, UserError
 from rahgnn.pipeline.capacity import Capacity, Crew
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 STALL_SECONDS = 20 * 60  # long enough for a cloud to start and set up a machine
 _NOTE = -1
 _ROWS = pa.schema([("shard", pa.int64()), ("value", pa.large_binary())])
@@ -98,12 +99,11 @@ def spread(capacity: Capacity, work: Callable[[T], R], items: Sequence[T]) -> It
 
 class _Actor:
     def __init__(self, start: Callable[[], Callable[[Any], object]]) -> None:
-        self._start, self._work = start, None
+        # Called with the first block, since Ray answers a failing constructor by starting the actor again and again.
+        self._start = cache(start)
 
     def __call__(self, block: pa.Table) -> pa.Table:
-        # Not in the constructor, where Ray would answer a failure by starting the actor again and again.
-        self._work = self._work or self._start()  # type: ignore[assignment]
-        return _apply(self._work, block)  # type: ignore[arg-type]
+        return _apply(self._start(), block)
 
 
 def pooled(crew: Crew, start: Callable[[], Callable[[T], R]], items: Sequence[T]) -> Iterator[R]:
@@ -120,7 +120,8 @@ class Shuffle:
     """Map tasks leave parts for shards in the object store. The driver sees only their notes."""
 
     def __init__(self, capacity: Capacity) -> None:
-        self._placement, self._blocks = _placement(capacity), []  # type: ignore[var-annotated]
+        self._placement = _placement(capacity)
+        self._blocks: list[Any] = []
 
     def map(
         self, work: Callable[[T], tuple[R, Mapping[int, object]]], items: Sequence[T], advance: Callable[[int], None]
@@ -147,6 +148,7 @@ class Shuffle:
         def gather(group: pa.Table) -> pa.Table:
             return _ROWS.empty_table() if group["shard"][0].as_py() == _NOTE else _pack({_NOTE: work(_unpack(group))})
 
-        parts = ray.data.from_arrow_refs([*self._blocks, ray.put(_pack(orders))])
+        self._blocks.append(ray.put(_pack(orders)))
+        parts = ray.data.from_arrow_refs(self._blocks)
         shards = parts.groupby("shard", num_partitions=2 * len(orders))
         return _results(shards.map_groups(gather, batch_format="pyarrow", **self._placement))

@@ -12,7 +12,8 @@ import pyarrow.parquet as pq
 from rahgnn.errors import RunError
 from rahgnn.location import Location
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 _THREADS = 8
 
 

@@ -14,7 +14,7 @@ from typing import Self
 from rahgnn.errors import RunError, UserError
 from rahgnn.store.files import Conflict, Files
 
-LEASE_SECONDS, BEAT_SECONDS = 30.0, 2.0
+LEASE_SECONDS, BEAT_SECONDS = 20.0, 2.0
 
 
 class Lock:
