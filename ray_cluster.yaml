@@ -1,0 +1,1 @@
+cluster/ray_cluster.yaml
