@@ -18,7 +18,15 @@ from rahgnn.corpus.tally import Log
 from rahgnn.errors import UserError
 
 _BYTES_OF = {pa.string(): pa.binary(), pa.large_string(): pa.large_binary(), pa.string_view(): pa.binary_view()}
-_DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, UnicodeDecodeError, pa.ArrowInvalid, pa.ArrowNotImplementedError)
+_DAMAGE = (
+    EOFError,
+    zlib.error,
+    gzip.BadGzipFile,
+    UnicodeDecodeError,
+    pa.ArrowInvalid,
+    pa.ArrowIndexError,
+    pa.ArrowNotImplementedError,
+)
 
 
 class Span(NamedTuple):
