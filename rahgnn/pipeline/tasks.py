@@ -110,9 +110,9 @@ def pooled(crew: Crew, start: Callable[[], Callable[[T], R]], items: Sequence[T]
     """`map` over actors that each call `start` once. It goes ahead with as many of them as can be had."""
     pool = ray.data.ActorPoolStrategy(min_size=1, initial_size=crew.workers, max_size=crew.workers)
     resources: dict[str, Any] = {"num_cpus": crew.cpus, "num_gpus": crew.gpus}
-    dataset = _dataset(items)
+    blocks = _WHOLE_BLOCKS | {"batch_size": 1}  # the same thing here, but with GPUs Ray insists on a number
     return _results(
-        dataset.map_batches(_Actor, fn_constructor_args=[start], compute=pool, **resources, **_WHOLE_BLOCKS)
+        _dataset(items).map_batches(_Actor, fn_constructor_args=[start], compute=pool, **resources, **blocks)
     )
 
 
