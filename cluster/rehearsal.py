@@ -24,6 +24,7 @@ from rahgnn.sample.shop import write_shop
 
 MODE, SERVER, HEAD, *WORKERS = sys.argv[1:]
 CLUSTER_FILE = "cluster/on_premises.yaml"
+UP = ("ray", "up", "--yes", "--disable-usage-stats", CLUSTER_FILE)
 DASHBOARD = "http://127.0.0.1:8265"
 PRODUCTS, STEPS = 34, 10
 STARTED = time.monotonic()
@@ -157,7 +158,7 @@ def scaling_from_zero(config: dict[str, Any]) -> dict[str, Any]:
 
 
 def bring_up() -> None:
-    run("ray", "up", "--yes", "--disable-usage-stats", CLUSTER_FILE)
+    run(*UP)
     start("tunnel", "ray", "dashboard", CLUSTER_FILE)
     wait_for("the tunnel", lambda: listens("127.0.0.1", 8265))
     os.environ["RAY_API_SERVER_ADDRESS"] = DASHBOARD
@@ -178,7 +179,7 @@ def last_run() -> dict[str, Any]:
 def train_and_backfill() -> None:
     run("ray", "job", "submit", "--", "python", "jobs/train.py")
     trained, workers = last_run(), 2 if MODE == "cpu" else 1
-    check((trained["steps"], trained["workers"]) == (STEPS, workers), f"{workers} workers train {STEPS} steps", trained)
+    check((trained["steps"], trained["workers"]) == (STEPS, workers), f"{STEPS} steps, workers: {workers}", trained)
     run("ray", "job", "submit", "--", "python", "jobs/backfill.py")
     answers = pl.read_parquet("s3://answers/store/answers/*.parquet")
     asked = pl.read_parquet("/tmp/corpus/questions.parquet").filter(pl.col("answer").is_null())
@@ -203,14 +204,14 @@ def check_placement() -> None:
         "training": [actor for actor in actors if actor.class_name == "RayTrainWorker"],
         "inference": [actor for actor in actors if actor.class_name.startswith("MapWorker")],
     }
-    check(len(with_gpu) == (MODE != "cpu"), f"{len(with_gpu)} workers have a logical GPU", nodes)
+    check(len(with_gpu) == (MODE != "cpu"), f"logical GPUs are on {' and '.join(with_gpu) or 'no host'}", nodes)
     for work, units in ran.items():
         placed = [(unit.name or unit.class_name, address[unit.node_id]) for unit in units if unit.node_id]
         hosts = {host for _, host in placed}
         wanted = with_gpu if with_gpu and work != "evidence" else set(WORKERS) - with_gpu
         # So few questions may need only one of the inference actors.
         holds = hosts and hosts <= wanted if work == "inference" else hosts == wanted
-        check(holds, f"{work} ran on {' and '.join(sorted(hosts))}, {len(placed)} tasks or actors", sorted(set(placed)))
+        check(holds, f"{work} ran on {' and '.join(sorted(hosts))}, {len(placed)} in all", sorted(set(placed)))
 
 
 def night() -> None:
@@ -226,11 +227,30 @@ def night() -> None:
     )
 
 
+def bring_up_again() -> None:
+    """What a user does to change a setting, or after a reboot."""
+    if MODE == "zero":
+        return  # the stand-in for EC2 does not outlive its autoscaler
+    with Path("cluster/settings.env").open("a") as settings:
+        settings.write("NIGHTLY=\n")
+    run(*UP)
+    alive = {node.node_ip for node in state.list_nodes(DASHBOARD) if node.state == "ALIVE"}
+    check(alive == {HEAD, *WORKERS}, "a second `ray up` gets the workers back", alive)
+    table = run("ray", "exec", CLUSTER_FILE, "crontab -l")
+    check("node.sh" not in table, "an empty NIGHTLY ends the schedule", table)
+
+
 def bring_down() -> None:
     run("ray", "down", "--yes", CLUSTER_FILE)
     check(not listens(HEAD, 6379), "`ray down` stops the head")
 
 
 if __name__ == "__main__":
-    for step in (serve_corpus, edit_a_copy, bring_up, train_and_backfill, check_placement, night, bring_down):
-        step()
+    serve_corpus()
+    edit_a_copy()
+    bring_up()
+    train_and_backfill()
+    check_placement()
+    night()
+    bring_up_again()
+    bring_down()

@@ -9,7 +9,7 @@ Resources:
   Data:
     Type: AWS::IAM::ManagedPolicy
     Properties:
-      Path: /
+      Roles: [Ref: HeadRole, Ref: WorkerRole]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -27,7 +27,6 @@ Resources:
   WorkerRole:
     Type: AWS::IAM::Role
     Properties:
-      ManagedPolicyArns: [Ref: Data]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{ Effect: Allow, Principal: { Service: ec2.amazonaws.com }, Action: sts:AssumeRole }]
@@ -35,36 +34,38 @@ Resources:
   HeadRole:
     Type: AWS::IAM::Role
     Properties:
-      ManagedPolicyArns: [Ref: Data]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{ Effect: Allow, Principal: { Service: ec2.amazonaws.com }, Action: sts:AssumeRole }]
-      Policies:
-        - PolicyName: autoscaler
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: [ec2:Describe*, ec2:RunInstances]
-                Resource: "*"
-              - Effect: Allow
-                Action: ec2:CreateTags
-                Resource: "*"
-                Condition: { StringEquals: { ec2:CreateAction: RunInstances } }
-              - Effect: Allow # only on machines that Ray started
-                Action: [ec2:CreateTags, ec2:TerminateInstances]
-                Resource: "*"
-                Condition: { StringLike: { aws:ResourceTag/ray-cluster-name: "*" } }
-              - Effect: Allow
-                Action: iam:PassRole
-                Resource: { Fn::GetAtt: [WorkerRole, Arn] }
-              - Effect: Allow # the images' ids
-                Action: ssm:GetParameters
-                Resource: arn:aws:ssm:*::parameter/aws/service/*
-              - Effect: Allow # an account's first spot instance
-                Action: iam:CreateServiceLinkedRole
-                Resource: "*"
-                Condition: { StringEquals: { iam:AWSServiceName: spot.amazonaws.com } }
+
+  Autoscaling:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Roles: [Ref: HeadRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [ec2:Describe*, ec2:RunInstances]
+            Resource: "*"
+          - Effect: Allow
+            Action: ec2:CreateTags
+            Resource: "*"
+            Condition: { StringEquals: { ec2:CreateAction: RunInstances } }
+          - Effect: Allow # only on machines that Ray started
+            Action: [ec2:CreateTags, ec2:TerminateInstances]
+            Resource: "*"
+            Condition: { StringLike: { aws:ResourceTag/ray-cluster-name: "*" } }
+          - Effect: Allow
+            Action: iam:PassRole
+            Resource: { Fn::GetAtt: [WorkerRole, Arn] }
+          - Effect: Allow # the images' ids
+            Action: ssm:GetParameters
+            Resource: arn:aws:ssm:*::parameter/aws/service/*
+          - Effect: Allow # an account's first spot instance
+            Action: iam:CreateServiceLinkedRole
+            Resource: "*"
+            Condition: { StringEquals: { iam:AWSServiceName: spot.amazonaws.com } }
 
   Worker:
     Type: AWS::IAM::InstanceProfile

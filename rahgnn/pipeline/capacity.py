@@ -45,7 +45,8 @@ class Capacity:
         for name, kind in launcher.get("available_node_types", {}).items():
             if name != launcher.get("head_node_type") and any(size := machine(kind.get("resources", {}))):
                 running = sum(other[:2] == size[:2] for other in up)
-                possible += [size] * (kind.get("max_workers", launcher.get("max_workers", 0)) - running)
+                limits = [part["max_workers"] for part in (kind, launcher) if "max_workers" in part]
+                possible += [size] * (min(limits, default=0) - running)
         return cls((*up, *possible))
 
     @property
