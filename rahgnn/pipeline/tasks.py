@@ -87,14 +87,16 @@ def _apply(work: Callable[[Any], object], block: pa.Table) -> pa.Table:
     return pa.concat_tables(_pack({_NOTE: work(item)}) for item in _unpack(block))
 
 
-def _placement(capacity: Capacity) -> dict[str, Any]:
-    avoided = capacity.kept_from_evidence()
-    return {"label_selector": {"ray.io/node-id": f"!in({','.join(avoided)})"}} if avoided else {}
+def _off_gpus(capacity: Capacity, dataset: ray.data.Dataset) -> ray.data.Dataset:
+    """Set on the dataset, since a step's own selector does not reach the tasks of a shuffle."""
+    if avoided := capacity.kept_from_evidence():
+        dataset.context.execution_options.label_selector = {"ray.io/node-id": f"!in({','.join(avoided)})"}
+    return dataset
 
 
 def spread(capacity: Capacity, work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     """`map` over CPU workers, in any order."""
-    return _results(_dataset(items).map_batches(partial(_apply, work), **_WHOLE_BLOCKS, **_placement(capacity)))
+    return _results(_off_gpus(capacity, _dataset(items)).map_batches(partial(_apply, work), **_WHOLE_BLOCKS))
 
 
 class _Actor:
@@ -120,7 +122,7 @@ class Shuffle:
     """Map tasks leave parts for shards in the object store. The driver sees only their notes."""
 
     def __init__(self, capacity: Capacity) -> None:
-        self._placement = _placement(capacity)
+        self._placed = partial(_off_gpus, capacity)
         self._blocks: list[Any] = []
 
     def map(
@@ -135,12 +137,12 @@ class Shuffle:
             return block.filter(block["shard"].to_numpy() == _NOTE)
 
         blocks = []
-        mapped = _dataset(items).map_batches(scatter, **_WHOLE_BLOCKS, **self._placement)
+        mapped = self._placed(_dataset(items)).map_batches(scatter, **_WHOLE_BLOCKS)
         for bundle in watched(mapped.iter_internal_ref_bundles()):
             blocks += bundle.block_refs
             advance(len(blocks) <= len(items))
         self._blocks += blocks
-        return _results(ray.data.from_arrow_refs(blocks).map_batches(notes, **_WHOLE_BLOCKS, **self._placement))
+        return _results(self._placed(ray.data.from_arrow_refs(blocks)).map_batches(notes, **_WHOLE_BLOCKS))
 
     def reduce(self, work: Callable[[list[Any]], R], orders: Mapping[int, object]) -> Iterator[R]:
         """Calls `work` for each shard that has an order, with that order and the shard's parts, in any order."""
@@ -149,6 +151,6 @@ class Shuffle:
             return _ROWS.empty_table() if group["shard"][0].as_py() == _NOTE else _pack({_NOTE: work(_unpack(group))})
 
         self._blocks.append(ray.put(_pack(orders)))
-        parts = ray.data.from_arrow_refs(self._blocks)
+        parts = self._placed(ray.data.from_arrow_refs(self._blocks))
         shards = parts.groupby("shard", num_partitions=2 * len(orders))
-        return _results(shards.map_groups(gather, batch_format="pyarrow", **self._placement))
+        return _results(shards.map_groups(gather, batch_format="pyarrow"))

@@ -179,7 +179,7 @@ class Storm(ExitStack):
         return [self.finish(self.backfill())]
 
     def stall_driver(self, run):
-        """It wakes once another run has taken over. Its actors may hold every CPU, so it cannot wait for that to end."""
+        """It wakes once another run has taken over. Its actors may hold every CPU, so that run may not end first."""
         os.kill(run.pid, signal.SIGSTOP)
         other = self.backfill()
         with suppress(subprocess.TimeoutExpired):
