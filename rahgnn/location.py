@@ -6,11 +6,12 @@ from functools import cache
 from pathlib import Path
 from typing import Self
 
-from pyarrow import fs
+from pyarrow import NativeFile, fs
 
 from rahgnn.errors import UserError
 
 CONNECT_SECONDS, REQUEST_SECONDS = 3, 30
+_FEW_ATTEMPTS, _MANY_ATTEMPTS = 2, 12  # the pauses double up to 20 seconds, so many take about two minutes
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class S3Access:
 
 
 @cache
-def _s3_filesystem(access: S3Access, bucket: str) -> fs.S3FileSystem:
+def _s3_filesystem(access: S3Access, bucket: str, attempts: int) -> fs.S3FileSystem:
     return fs.S3FileSystem(
         endpoint_override=access.endpoint,
         region=access.region or ("us-east-1" if access.endpoint else fs.resolve_s3_region(bucket)),
@@ -47,6 +48,7 @@ def _s3_filesystem(access: S3Access, bucket: str) -> fs.S3FileSystem:
         session_token=access.token,
         connect_timeout=CONNECT_SECONDS,
         request_timeout=REQUEST_SECONDS,
+        retry_strategy=fs.AwsStandardS3RetryStrategy(attempts),
     )
 
 
@@ -68,7 +70,15 @@ class Location:
 
     @property
     def filesystem(self) -> fs.FileSystem:
-        return _s3_filesystem(self.s3, self.path.partition("/")[0]) if self.s3 else fs.LocalFileSystem()
+        """For a first look, where a wrong name or endpoint must be refused within seconds."""
+        return self._filesystem(_FEW_ATTEMPTS)
+
+    def open(self) -> NativeFile:
+        """A file that is known to be there. Reading it waits out an outage of S3."""
+        return self._filesystem(_MANY_ATTEMPTS).open_input_file(self.path)
+
+    def _filesystem(self, attempts: int) -> fs.FileSystem:
+        return _s3_filesystem(self.s3, self.path.partition("/")[0], attempts) if self.s3 else fs.LocalFileSystem()
 
     @property
     def name(self) -> str:

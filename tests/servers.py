@@ -21,6 +21,13 @@ AWS = {
     "AWS_REGION": "us-east-1",
     "AWS_EC2_METADATA_DISABLED": "true",
 }
+# `ray start`, which otherwise refuses a second node where Ray is told to stay on loopback.
+_RAY_ON_LOOPBACK = """
+from ray._private import ray_constants, services
+from ray.scripts.scripts import main
+ray_constants.ENABLE_RAY_CLUSTER, services.get_node_ip_address = True, lambda *_: "127.0.0.1"
+main()
+"""
 
 
 def free_ports(count):
@@ -30,13 +37,15 @@ def free_ports(count):
 
 def until(condition, seconds=120):
     """Returns the condition's first true value. An exception counts as not yet."""
-    deadline = time.monotonic() + seconds
+    deadline, last = time.monotonic() + seconds, None
     while time.monotonic() < deadline:
-        with suppress(Exception):
+        try:
             if value := condition():
                 return value
+        except Exception as error:
+            last = error
         time.sleep(0.1)
-    raise TimeoutError(condition)
+    raise TimeoutError(condition) from last
 
 
 def start(command, **options):
@@ -52,7 +61,7 @@ def end(process, how=signal.SIGKILL):
 
 def s3_client(endpoint):
     key, secret, region, _ = AWS.values()
-    config = Config(retries={"total_max_attempts": 1}, read_timeout=10, request_checksum_calculation="when_required")
+    config = Config(retries={"total_max_attempts": 1}, read_timeout=60, request_checksum_calculation="when_required")
     return boto3.Session(key, secret, region_name=region).client("s3", endpoint_url=endpoint, config=config)
 
 
@@ -102,7 +111,7 @@ class RayCluster:
         ports = ["--min-worker-port=0", "--max-worker-port=0", "--dashboard-agent-listen-port=0"]
         size = [f"--num-cpus={cpus}", "--object-store-memory=300000000"]
         environment = self._base | {"PYTHONUNBUFFERED": "1"}
-        command = [BIN / "ray", "start", "--block", *role, *ports, *size]
+        command = [sys.executable, "-c", _RAY_ON_LOOPBACK, "start", "--block", *role, *ports, *size]
         node = start(command, cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True)
         self.nodes.append(node)
         assert any("block forever" in line for line in node.stdout), "the node did not start"

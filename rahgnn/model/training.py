@@ -37,6 +37,10 @@ class History:
         gains = [at for at, loss in enumerate(losses) if loss < min(losses[:at], default=math.inf) - _CLEAR_GAIN]
         return len(losses) - 1 - gains[-1] if gains else 0
 
+    @property
+    def can_gain(self) -> bool:
+        return all(entry["loss"] > _CLEAR_GAIN for entry in self.validations)
+
 
 class Training:
     """Every worker is given all of a step's examples, and takes its share of them."""
@@ -59,7 +63,10 @@ class Training:
 
     @property
     def finished(self) -> bool:
-        return self.history.steps >= self.schedule.steps or self.history.since_best >= self.recipe.patience
+        history = self.history
+        return (
+            history.steps >= self.schedule.steps or history.since_best >= self.recipe.patience or not history.can_gain
+        )
 
     def _inputs(self, examples: pa.Table) -> tuple[Batch, Tensor]:
         size, vocabulary = self.model.architecture, self.model.vocabulary

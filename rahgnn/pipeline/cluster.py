@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
@@ -21,6 +22,7 @@ from rahgnn.pipeline.capacity import Capacity
 _LAUNCHER_CONFIG = "ray_bootstrap_config.yaml"
 _OBJECT_STORE_BYTES = 1 << 30  # what does not fit spills to disk
 _CONNECT_SECONDS = 3
+_STDERR = 2
 
 _DRIVER_DEFAULTS = {
     "RAY_BACKEND_LOG_LEVEL": "fatal",  # Ray's core prints its advice to developers as errors
@@ -66,7 +68,7 @@ def _joined(named: str) -> Iterator[dict]:
             parts = urlsplit(f"//{named}")
             socket.create_connection((parts.hostname, parts.port or 6379), _CONNECT_SECONDS).close()
         own = {key: value for key, value in _WORKER_ENVIRONMENT.items() if key not in os.environ}
-        ray.init(named, runtime_env={"env_vars": own}, log_to_driver=False, logging_level=logging.CRITICAL)
+        _init(named, runtime_env={"env_vars": own})
     except (OSError, ValueError, ray.exceptions.AuthenticationError) as error:
         raise UserError(f"Cannot join the cluster at RAY_ADDRESS={named}: {str(error).splitlines()[0]}") from None
     launcher = Path.home() / _LAUNCHER_CONFIG
@@ -89,14 +91,18 @@ def _private() -> Iterator[dict]:
             if entry.name != _LAUNCHER_CONFIG:
                 Path(home, entry.name).symlink_to(entry)
         Path(home, _LAUNCHER_CONFIG).write_text("{}")
-        import ray
-
         with patch.dict(os.environ, _WORKER_ENVIRONMENT, HOME=home):
-            ray.init(
-                "local",
-                include_dashboard=False,
-                object_store_memory=_OBJECT_STORE_BYTES,
-                log_to_driver=False,
-                logging_level=logging.CRITICAL,
-            )
+            _init("local", include_dashboard=False, object_store_memory=_OBJECT_STORE_BYTES)
         yield {}
+
+
+def _init(address: str, **options: Any) -> None:
+    """Ray's core announces its log level straight to the error stream's descriptor, so that is shut meanwhile."""
+    import ray
+
+    with Path(os.devnull).open("w") as nowhere, os.fdopen(os.dup(_STDERR), "w") as real:
+        os.dup2(nowhere.fileno(), _STDERR)
+        try:
+            ray.init(address, log_to_driver=False, logging_level=logging.CRITICAL, **options)
+        finally:
+            os.dup2(real.fileno(), _STDERR)

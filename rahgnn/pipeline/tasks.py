@@ -36,6 +36,7 @@ def _dataset(items: Iterable[object]) -> ray.data.Dataset:
     context = ray.data.DataContext.get_current()
     context.enable_progress_bars = context.print_on_execution_start = False
     context.execution_no_progress_timeout_s = -1  # `watched` does this, for a shuffle too
+    context.raise_original_map_exception = True  # or a worker's `UserError` would not reach `_as_raised`
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
     return ray.data.from_arrow([_pack({_NOTE: item}) for item in items])
 
@@ -101,7 +102,7 @@ def spread(capacity: Capacity, work: Callable[[T], R], items: Sequence[T]) -> It
 
 class _Actor:
     def __init__(self, start: Callable[[], Callable[[Any], object]]) -> None:
-        # Called with the first block, since Ray answers a failing constructor by starting the actor again and again.
+        # Called with the first block, since Ray reports a failing constructor as a dead actor, and loses the error.
         self._start = cache(start)
 
     def __call__(self, block: pa.Table) -> pa.Table:
@@ -111,11 +112,9 @@ class _Actor:
 def pooled(crew: Crew, start: Callable[[], Callable[[T], R]], items: Sequence[T]) -> Iterator[R]:
     """`map` over actors that each call `start` once. It goes ahead with as many of them as can be had."""
     pool = ray.data.ActorPoolStrategy(min_size=1, initial_size=crew.workers, max_size=crew.workers)
-    resources: dict[str, Any] = {"num_cpus": crew.cpus, "num_gpus": crew.gpus}
-    blocks = _WHOLE_BLOCKS | {"batch_size": 1}  # the same thing here, but with GPUs Ray insists on a number
-    return _results(
-        _dataset(items).map_batches(_Actor, fn_constructor_args=[start], compute=pool, **resources, **blocks)
-    )
+    # A batch of one is a whole block here, and with GPUs Ray insists on a number.
+    options: dict[str, Any] = {**_WHOLE_BLOCKS, "batch_size": 1, "num_cpus": crew.cpus, "num_gpus": crew.gpus}
+    return _results(_dataset(items).map_batches(_Actor, fn_constructor_args=[start], compute=pool, **options))
 
 
 class Shuffle:

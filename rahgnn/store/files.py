@@ -2,8 +2,9 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
@@ -71,9 +72,14 @@ class Files(ABC):
     def read_table(self, name: str) -> pa.Table:
         return pq.ParquetFile(pa.BufferReader(self.read(name))).read()
 
-    def open_table(self, name: str) -> pq.ParquetFile:
+    @contextmanager
+    def open_table(self, name: str) -> Iterator[pq.ParquetFile]:
         """To read some columns or row groups without fetching the rest."""
-        return pq.ParquetFile((self.location / name).path, filesystem=self.location.filesystem, pre_buffer=True)
+        try:
+            with (self.location / name).open() as file:
+                yield pq.ParquetFile(file, pre_buffer=True)
+        except OSError as error:
+            raise RunError(f"{self.location / name} cannot be read: {' '.join(str(error).split())}") from error
 
     def clear(self, folder: str, keep: Callable[[str], bool] = lambda _: False) -> None:
         in_threads(self.delete, [name for name in self.names(folder) if not keep(name)])

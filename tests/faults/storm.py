@@ -35,6 +35,13 @@ BUCKET, PRODUCTS, HANG_SECONDS = "shop", 90, 300
 class Storm(ExitStack):
     def __init__(self, sample_store, seed):
         super().__init__()
+        try:
+            self._set_up(sample_store, seed)
+        except BaseException:
+            self.close()
+            raise
+
+    def _set_up(self, sample_store, seed):
         self.chance, self.nights, self.problems, self.polls = random.Random(seed), 0, [], 0
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
         self.s3 = Seaweed(self.folder)
@@ -135,7 +142,7 @@ class Storm(ExitStack):
             codes.append(self.finish(self.backfill()))
         print(f"{fault}, {moment}: exits {codes}, {time.monotonic() - began:.0f} s", flush=True)
         assert 0 in codes, "the next run did not succeed"
-        rows = until(self.read, 30)
+        (rows,) = until(lambda: [self.read()], 30)
         assert set(rows["question_id"]) == self.tonight
         cited = rows.explode("evidence").unnest("evidence").filter(kind="review")
         assert len(cited) and all(

@@ -75,6 +75,7 @@ def test_training_stops_when_validation_stalls_and_keeps_the_best_weights():
 
 def test_a_tiny_gain_does_not_keep_training_going():
     assert History(validations=[{"loss": loss} for loss in (1, 0.01, 0.009, 0.008)]).since_best == 2
+    assert [History(validations=[{"loss": 1}, {"loss": loss}]).can_gain for loss in (0.01, 0.004)] == [True, False]
 
 
 def test_divergence_is_an_error():

@@ -16,7 +16,7 @@ GZIP_MAGIC = b"\x1f\x8b"
 
 @contextmanager
 def opened(file: File, packed: bool = False) -> Iterator[IO[bytes]]:
-    with file.location.filesystem.open_input_file(file.location.path) as stored:
+    with file.location.open() as stored:
         # Each read of an S3 object is a request, and gzip reads a few kilobytes at a time.
         yield gzip.GzipFile(fileobj=io.BufferedReader(stored, MB)) if packed else stored  # type: ignore[misc]
 
