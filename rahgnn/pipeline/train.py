@@ -10,7 +10,7 @@ import polars as pl
 from rahgnn.answer_table import Reason
 from rahgnn.errors import RunError, UserError
 from rahgnn.evaluation.metrics import sentence_chrf
-from rahgnn.evaluation.threshold import fit_threshold
+from rahgnn.evaluation.threshold import fit_threshold, quality_curve
 from rahgnn.evidence.words import Segmenter
 from rahgnn.hashing import stable_hash
 from rahgnn.model_card import ModelCard
@@ -46,7 +46,8 @@ def train(job: Job, *, promote: bool = False) -> dict[str, Any]:
 
             schedule = Schedule.of(preset.recipe, sum(examples.train.values()), config.max_steps)
             history = fit(Plan(run, preset, examples, schedule, config.seed, crew.threads), crew, job.progress)
-            card = _add_model(job, run, segmenter, history["steps"], validation)
+            card = _add_model(job, run, segmenter, history, validation)
+            run.write_curves(card.steps, "validation", card.validation)
             if (rival := store.models.current()) and rival.id != card.id:
                 rows = answer_beside_people(job, rivals_validation, rival, store.models.parts(rival))
                 result["rival"] = {"model": rival.id, **scores(rows)}
@@ -65,6 +66,7 @@ def train(job: Job, *, promote: bool = False) -> dict[str, Any]:
             "validation": card.validation,
             "threshold": card.threshold,
             "promoted": promoted,
+            "tensorboard": str(store.location / run.curves),
         }
     return result
 
@@ -73,14 +75,16 @@ def _key(job: Job, chosen: pl.DataFrame) -> str:
     config = job.config
     data = chosen.select(stable_hash("fingerprint", "split", pl.col("answers").list.sort().list.join("\x1e")).sum())
     settings = config.model, PRESETS[config.model], config.seed, config.max_steps, data.item()
-    return hashlib.sha256(repr(settings).encode()).hexdigest()[:16]
+    return f"{config.model}-{hashlib.sha256(repr(settings).encode()).hexdigest()[:16]}"
 
 
 def _rank(validation: dict[str, float]) -> tuple[float, float]:
     return validation["bleu"], validation["chrf"]
 
 
-def _add_model(job: Job, run: TrainingRun, segmenter: Segmenter, steps: int, validation: pl.DataFrame) -> ModelCard:
+def _add_model(
+    job: Job, run: TrainingRun, segmenter: Segmenter, history: dict[str, Any], validation: pl.DataFrame
+) -> ModelCard:
     config, weights = job.config, run.parts.weights()
     card = ModelCard(
         # Named by its weights: training the same model again does not make the next backfill start over.
@@ -90,7 +94,8 @@ def _add_model(job: Job, run: TrainingRun, segmenter: Segmenter, steps: int, val
         architecture=PRESETS[config.model].architecture,
         recipe=PRESETS[config.model].recipe,
         seed=config.seed,
-        steps=steps,
+        steps=history["steps"],
+        losses=tuple(history["validations"]),
         dictionary=segmenter.dictionary,
         stop_words=segmenter.stop_words,
     )
@@ -101,7 +106,13 @@ def _add_model(job: Job, run: TrainingRun, segmenter: Segmenter, steps: int, val
         )
     showable = rows.filter(reason=Reason.UNPROVEN_MODEL.value)  # nothing but the threshold stands in their way
     closeness = sentence_chrf(showable["answer"].to_list(), showable["answers"].to_list())
-    card = replace(card, validation=scores(rows), threshold=fit_threshold(showable["confidence"].to_list(), closeness))
+    confidences = showable["confidence"].to_list()
+    card = replace(
+        card,
+        validation=scores(rows),
+        threshold=fit_threshold(confidences, closeness),
+        quality=quality_curve(confidences, closeness, len(rows)),
+    )
     parts = job.store.models.parts(card)
     parts.write_weights(weights)
     parts.write_vocabulary(run.parts.vocabulary())

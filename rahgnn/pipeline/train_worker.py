@@ -66,6 +66,9 @@ def _train(plan: Plan, device: torch.device) -> None:
         training.step(next(examples))
         if validates := plan.schedule.validates_after(history.steps):
             training.validate(map(read, sorted(plan.examples.validation)))
+        if leads and validates:
+            losses = history.validations[-1]
+            run.write_curves(history.steps, "loss", {"train": losses["train_loss"], "validation": losses["loss"]})
         if leads and (validates or checkpoint_due()):
             run.write_checkpoint(training.checkpoint())
         if leads and progress_due():

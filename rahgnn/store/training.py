@@ -1,6 +1,7 @@
 """`training/`: the one run that is under way or was cut off. It has its own copy of the examples, so that nights
 can go on changing the graphs."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,6 +46,18 @@ class TrainingRun:
 
     def write_checkpoint(self, checkpoint: bytes) -> None:
         self.files.write(self.name("checkpoint.safetensors"), checkpoint)
+
+    @property
+    def curves(self) -> str:
+        """The run's folder for TensorBoard. It outlasts the run."""
+        return f"tensorboard/{self.key}"
+
+    def write_curves(self, step: int, group: str, scalars: Mapping[str, float]) -> None:
+        """A file for each call: S3 cannot append, and a resumed run then replaces the points that it repeats."""
+        from rahgnn.store.events import event_file  # tensorboardX is slow to import
+
+        data = event_file(step, {f"{group}/{name}": value for name, value in scalars.items()})
+        self.files.write(f"{self.curves}/events.out.tfevents.{step:09}.{group}", data)
 
     def clear_others(self) -> None:
         self.files.clear("training", keep=lambda name: name.startswith(self.name("")))
