@@ -15,7 +15,8 @@ def autocast(device: torch.device, dtype: torch.dtype) -> torch.autocast:
     return torch.autocast(device.type, dtype if mixed else None, enabled=mixed)
 
 
-def take_device(threads: int) -> torch.device:
-    """The GPU that this process can see, or else the CPU with that many threads."""
-    torch.set_num_threads(threads)
+def take_device(threads: int | None = None) -> torch.device:
+    """The GPU that this process can see, or else the CPU: with that many threads, or as many as it has now."""
+    if threads:
+        torch.set_num_threads(threads)
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")

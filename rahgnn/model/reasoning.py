@@ -4,6 +4,8 @@ A node is in two of the three subgraphs: that of its own kind, and the review-at
 is two wide, and the subgraph that a node is not in needs no mask.
 """
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 
@@ -12,6 +14,13 @@ from rahgnn.model.lstm import tanh
 from rahgnn.presets import Architecture
 
 MASKED = -1e9
+
+
+class Reasoned(NamedTuple):
+    n: Tensor  # [node, 3 * hidden]
+    g: Tensor  # [node, hidden]
+    alpha: Tensor  # [graph, node, subgraph, neighbour]: node-level attention
+    beta: Tensor  # [node, subgraph, 1]: semantic-level attention
 
 
 def joined(g: Tensor, u: Tensor) -> Tensor:
@@ -28,22 +37,23 @@ class Layer(nn.Module):
         self.semantic = nn.Linear(3 * hidden, hidden)
         self.scale = hidden**-0.5
 
-    def forward(self, nodes: Tensor, residual: Tensor, question: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
-        """[node, inputs], [node, hidden], [node, hidden] -> n [node, 3 * hidden] and g [node, hidden]."""
+    def forward(self, nodes: Tensor, residual: Tensor, question: Tensor, batch: Batch) -> Reasoned:
+        """From [node, inputs], [node, hidden] and [node, hidden]."""
         reviews, attributes = nodes.tensor_split([len(batch.review_words.starts)])
         projected = torch.cat([self.review(reviews), self.attribute(attributes)])
         g = self.norm(projected + residual)
         narrow = g.to(projected.dtype)
-        u = self.neighbour_summary(narrow, batch)
+        u, alpha = self.neighbour_summary(narrow, batch)
+        beta = self.subgraph_weights(narrow, u, question)
         # The weights sum to one, so the weighted sum of [g×u; g; u] is that of u, joined with g.
-        return joined(narrow, (self.subgraph_weights(narrow, u, question) * u).sum(1)), g
+        return Reasoned(joined(narrow, (beta * u).sum(1)), g, alpha, beta)
 
-    def neighbour_summary(self, g: Tensor, batch: Batch) -> Tensor:
-        """Node-level attention. [node, hidden] -> u [node, subgraph, hidden], zero with no neighbour."""
+    def neighbour_summary(self, g: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Node-level attention. [node, hidden] -> u [node, subgraph, hidden], zero with no neighbour, and α."""
         rows = batch.node_grid.take(g)
         scores = (batch.node_grid.take(self.relation(g)) @ rows.mT).float() * self.scale
         weights = torch.where(batch.edges, scores[:, :, None], MASKED).softmax(-1) * batch.edges
-        return (weights.flatten(1, 2) @ rows).view(-1, 2, g.shape[1]).index_select(0, batch.node_place)
+        return (weights.flatten(1, 2) @ rows).view(-1, 2, g.shape[1]).index_select(0, batch.node_place), weights
 
     def subgraph_weights(self, g: Tensor, u: Tensor, question: Tensor) -> Tensor:
         """Semantic-level attention. -> β [node, subgraph, 1]."""
@@ -67,5 +77,5 @@ class Reasoning(nn.Module):
             nodes = g = nodes + self.match(batch.node_match)
         question = question.float().index_select(0, batch.node_graph)
         for layer in self.layers:
-            nodes, g = layer(nodes, g, question, batch)
+            nodes, g, _, _ = layer(nodes, g, question, batch)
         return self.norm(self.narrow(nodes) + g)
