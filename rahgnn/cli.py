@@ -1,19 +1,17 @@
-"""The command line. Each verb imports what it needs when it runs, so that `--help` is quick."""
+"""The command line. Each verb is a function of `rahgnn.api`, with a flag for each argument."""
 
 import json
 import signal
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from typing import Any
 
 import click
 
+from rahgnn import api
 from rahgnn.errors import RunError, UserError
 from rahgnn.presets import PRESETS
-
-if TYPE_CHECKING:
-    from rahgnn.pipeline.job import Job
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -67,26 +65,6 @@ _nightly = _options(
 )
 
 
-@contextmanager
-def _job(as_json: bool, flags: dict[str, Any]) -> Iterator["Job"]:
-    from rahgnn.config import Config
-    from rahgnn.pipeline.job import Job
-
-    with Job(Config.load(**flags)) as job:
-        if job.is_sample:
-            click.echo(
-                f"No corpus or store named: using the synthetic sample shop, and {job.config.store}", err=as_json
-            )
-        yield job
-
-
-def _report(result: dict[str, Any], as_json: bool, lines: list[str] | None = None) -> None:
-    from rahgnn import summaries
-
-    summary = lines or getattr(summaries, click.get_current_context().command.name or "")(result)
-    click.echo(json.dumps(result, ensure_ascii=False) if as_json else "\n".join(summary))
-
-
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="rahgnn")
 def verbs() -> None:
@@ -96,94 +74,44 @@ def verbs() -> None:
     """
 
 
-@verbs.command()
-@_options(_places, _training, _nightly)
-def run(as_json: bool, force: bool, allow_shrink: bool, **flags: Any) -> None:
-    """Train if the store has no model, then backfill."""
-    from rahgnn.pipeline.backfill import backfill
-    from rahgnn.pipeline.train import train
+def _verb(function: Callable[..., api.Result], *options: Decorator) -> None:
+    """A command that hands its flags to the function of that name, whose docstring is its help."""
 
-    with _job(as_json, flags) as job:
-        trained = {} if job.store.models.current() else {"train": train(job)}
-        result = backfill(job, force=force, allow_shrink=allow_shrink)
-        _report(result | trained | {"steps": trained.get("train", {}).get("steps", 0)}, as_json)
+    def command(as_json: bool, **flags: Any) -> None:
+        with redirect_stdout(sys.stderr if as_json else sys.stdout):
+            result = function(**flags)
+        click.echo(json.dumps(result, ensure_ascii=False) if as_json else str(result))
+
+    verbs.command(function.__name__, help=function.__doc__)(_options(*options, _places)(command))
 
 
-@verbs.command()
-@_places
-def check(as_json: bool, **flags: Any) -> None:
-    """Read the corpus and report what it holds."""
-    from rahgnn.pipeline.inspect import check
-
-    with _job(as_json, flags) as job:
-        report = check(job)
-        _report(report.to_json(), as_json, report.lines())
-
-
-@verbs.command()
-@_options(_places, _word_lists)
-def prepare(as_json: bool, **flags: Any) -> None:
-    """Pick each question's evidence and build its graph."""
-    from rahgnn.pipeline.prepare import prepare
-
-    with _job(as_json, flags) as job:
-        _report(prepare(job), as_json)
-
-
-@verbs.command()
-@_options(_places, _training)
-@click.option("--promote", is_flag=True, help="Make it the current model even if it scores worse.")
-def train(as_json: bool, promote: bool, **flags: Any) -> None:
-    """Train a model, resuming if it was cut off."""
-    from rahgnn.pipeline.train import train
-
-    with _job(as_json, flags) as job:
-        _report(train(job, promote=promote), as_json)
-
-
-@verbs.command()
-@_options(_places, _nightly)
-@click.option("--limit", type=click.IntRange(1), metavar="N", help="Try N questions, and publish nothing.")
-def backfill(as_json: bool, force: bool, allow_shrink: bool, limit: int | None, **flags: Any) -> None:
-    """Bring the answers up to date with the corpus and the current model."""
-    from rahgnn.pipeline.backfill import backfill, trial
-
-    with _job(as_json, flags) as job:
-        _report(trial(job, limit) if limit else backfill(job, force=force, allow_shrink=allow_shrink), as_json)
-
-
-@verbs.command()
-@_places
-@click.option("--model", metavar="ID", help="A model's id, or a name for its newest.  [default: the current one]")
-@click.option("--split", type=click.Choice(["train", "validation", "test"]), default="test", show_default=True)
-@click.option("--out", metavar="FILE", help="Also write the answers here, as Parquet.")
-def evaluate(as_json: bool, model: str | None, split: str, out: str | None, **flags: Any) -> None:
-    """Score a model against people's answers."""
-    from rahgnn.pipeline.evaluate import evaluate
-
-    with _job(as_json, flags) as job:
-        _report(evaluate(job, model, split, out), as_json)
-
-
-@verbs.command()
-@click.argument("model")
-@_places
-def promote(as_json: bool, model: str, **flags: Any) -> None:
-    """Make MODEL the current one. `status` lists them."""
-    with _job(as_json, flags) as job:
-        card = job.store.models.find(model)
-        job.store.models.promote(card)
-        _report({"model": card.id}, as_json, [f"{card.id} is the current model. The next backfill uses it."])
-
-
-@verbs.command()
-@_places
-def status(as_json: bool, **flags: Any) -> None:
-    """Show models, answers by status, and the last runs."""
-    from rahgnn.pipeline.inspect import status
-
-    with _job(as_json, flags) as job:
-        _report(status(job), as_json)
+_verb(api.run, _training, _nightly)
+_verb(api.check)
+_verb(api.prepare, _word_lists)
+_verb(
+    api.train,
+    _training,
+    click.option("--promote", is_flag=True, help="Make it the current model even if it scores worse."),
+)
+_verb(api.backfill, _nightly, click.option("--limit", type=int, metavar="N", help="Try N questions; publish nothing."))
+_verb(
+    api.evaluate,
+    click.option("--model", metavar="ID", help="A model's id, or a name for its newest.  [default: the current one]"),
+    click.option("--split", type=click.Choice(["train", "validation", "test"]), default="test", show_default=True),
+    click.option("--out", metavar="FILE", help="Also write the answers here, as Parquet."),
+)
+_verb(
+    api.ask,
+    click.argument("question"),
+    click.option("--product", required=True, metavar="ID", help="The product that the question is about."),
+)
+_verb(
+    api.report,
+    click.option("--out", metavar="FILE", default=api.REPORT_FILE, show_default=True, help="A file or s3:// URI."),
+    click.option("--sample", metavar="N", default=api.REPORT_SAMPLE, show_default=True, help="Answers to list."),
+)
+_verb(api.promote, click.argument("model"))
+_verb(api.status)
 
 
 def main(*verb: str) -> None:

@@ -52,6 +52,7 @@ class Config(BaseModel):
     @classmethod
     def load(cls, **flags: Any) -> Self:
         """A flag that is None was not given."""
+        flags = {key: os.fspath(value) if isinstance(value, os.PathLike) else value for key, value in flags.items()}
         try:
             settings = tomllib.loads(FILE.read_text("utf-8-sig")) if FILE.exists() else {}
         except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
@@ -72,6 +73,7 @@ class Config(BaseModel):
             first = error.errors()[0]
             key = str(first["loc"][0])
             if first["type"] == "extra_forbidden":
-                raise UserError(f"{FILE} has no key {key}. The keys are {', '.join(cls.model_fields)}.") from None
+                where = "rahgnn" if key in flags else str(FILE)
+                raise UserError(f"{where} has no key {key}. The keys are {', '.join(cls.model_fields)}.") from None
             where = f"--{key.replace('_', '-')}" if flags.get(key) is not None else f"{key} in {FILE}"
             raise UserError(f"{where}: {first['msg'].removeprefix('Value error, ')}.") from None

@@ -2,9 +2,13 @@
 
 from typing import Any
 
-from rahgnn.corpus.display import printable
-
 Result = dict[str, Any]
+
+
+def _text(value: object, width: int = 60) -> str:
+    from rahgnn.corpus.display import printable  # its package imports polars, which `--help` must not wait for
+
+    return printable(value, width)
 
 
 def _counts(counts: dict[str, int]) -> str:
@@ -17,6 +21,14 @@ def _scores(scores: dict[str, float]) -> str:
 
 def _took(result: Result) -> str:
     return f"{sum(result['seconds'].values()):,.0f} s"
+
+
+def _verdict(row: Result) -> str:
+    return ", ".join(filter(None, (row["status"], row["reason"])))
+
+
+def _citation(cited: Result, width: int) -> str:
+    return f"{cited['kind']} {_text(cited['id'])}: {_text(cited['text'], width)}"
 
 
 def _skipped(result: Result) -> list[str]:
@@ -37,7 +49,7 @@ def train(result: Result) -> list[str]:
         f"Trained {result['model']} on {result['training_examples']:,} examples: {result['steps']:,} steps{resumed}, "
         f"{result['workers']} × {result['device']}, {_took(result)}.",
         f"Questions left out: {_counts(result['left_out'])}.",
-        f"Validation: {_scores(result['validation'])}.",
+        f"Validation: {_scores(result['validation'])}. Curves for TensorBoard are in {result['tensorboard']}",
     ]
     if not result["promoted"]:
         rival = result["rival"]
@@ -64,15 +76,34 @@ def backfill(result: Result) -> list[str]:
     else:
         lines = [f"Tried {result['generated']:,} open questions, and published nothing."]
     for row in result["examples"]:
-        verdict = ", ".join(filter(None, (row["status"], row["reason"], f"{row['confidence']:.2f}")))
         lines += [
             "",
-            f"  Q: {printable(row['question'], 200)}",
-            f"  A: {printable(row['answer'] or '', 200)}  [{verdict}]",
+            f"  Q: {_text(row['question'], 200)}",
+            f"  A: {_text(row['answer'] or '', 200)}  [{_verdict(row)}, {row['confidence']:.2f}]",
+            *(f"     from {_citation(cited, 100)}" for cited in row["evidence"][:1]),
         ]
-        for cited in row["evidence"][:1]:
-            lines.append(f"     from {cited['kind']} {printable(cited['id'])}: {printable(cited['text'], 100)}")
     return lines
+
+
+def ask(result: Result) -> list[str]:
+    evidence = [f"  {cited['weight']:4.0%}  {_citation(cited, 300)}" for cited in result["evidence"]]
+    return [
+        f"Answer:     {_text(result['answer'] or '(none)', 1000)}",
+        f"Status:     {_verdict(result)}",
+        f"Confidence: {result['confidence']:.2f}",
+        *(["Evidence, with its share of the answer:", *evidence] if evidence else []),
+    ]
+
+
+def report(result: Result) -> list[str]:
+    return [
+        f"Wrote {result['out']} ({result['bytes'] / 1e6:.1f} MB), with {result['sampled']:,} of the store's "
+        f"{result['answers']:,} answers. Open it in a browser."
+    ]
+
+
+def promote(result: Result) -> list[str]:
+    return [f"{result['model']} is the current model. The next backfill uses it."]
 
 
 def run(result: Result) -> list[str]:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -10,7 +11,9 @@ import pyarrow.compute as pc
 
 from rahgnn.answer_table import DRAFTS, Status
 from rahgnn.corpus import Tally
-from rahgnn.errors import RunError
+from rahgnn.corpus.products import rows_in
+from rahgnn.corpus.tables import SCHEMAS
+from rahgnn.errors import RunError, UserError
 from rahgnn.evidence.words import Segmenter
 from rahgnn.model_card import ModelCard
 from rahgnn.pipeline.inference import answer
@@ -18,12 +21,13 @@ from rahgnn.pipeline.job import Job
 from rahgnn.pipeline.prepare import update_graphs
 from rahgnn.pipeline.shrinkage import refuse_losing_answers, refuse_smaller_corpus
 from rahgnn.store import Store
-from rahgnn.store.answers import FILES, Published, file_of
+from rahgnn.store.answers import FILES, Published, file_of, status_counts
 from rahgnn.store.graphs import Graphs
 from rahgnn.store.lock import Lock
 
 _KEY = ["question_id", "fingerprint", "model"]  # a row is up to date if these are
 _IS_OPEN = pl.col("answers").list.len() == 0
+_IS_ANSWERED = pl.col("status") == Status.ANSWERED.value
 _EXAMPLES = 3
 
 
@@ -55,16 +59,16 @@ def backfill(job: Job, *, force: bool = False, allow_shrink: bool = False) -> di
         after = pl.concat([kept, fresh])
 
         if not allow_shrink:
-            is_answered = pl.col("status") == Status.ANSWERED.value
-            before = published.rows.filter(is_answered).join(questions.filter(~_IS_OPEN), on="question_id", how="anti")
+            before = published.rows.filter(_IS_ANSWERED).join(questions.filter(~_IS_OPEN), on="question_id", how="anti")
             refuse_losing_answers(
-                len(before), len(before.join(after.filter(is_answered), on="question_id", how="semi"))
+                len(before), len(before.join(after.filter(_IS_ANSWERED), on="question_id", how="semi"))
             )
         removed = published.rows.join(wanted, on="question_id", how="anti")
         with job.progress.stage("Publishing"):
             examples = _publish(store, lock, published, kept, stale, removed)
             store.keep_counts(counts(prepared.tally))
             store.drafts.clear()
+            _update_catalogue(job, wanted["product_id"].unique())
         result |= {
             **prepared.to_json(),
             "model": card.id,
@@ -72,7 +76,9 @@ def backfill(job: Job, *, force: bool = False, allow_shrink: bool = False) -> di
             "generated": len(todo),
             "kept": len(wanted) - len(todo),
             "removed": len(removed),
+            **_changes(published.rows, after),
             "statuses": status_counts(after),
+            "statuses_before": status_counts(published.rows),
             "answers": str(store.location / "answers"),
             "examples": examples,
         }
@@ -96,8 +102,25 @@ def trial(job: Job, limit: int) -> dict[str, Any]:
     return {"model": card.id, "generated": len(rows), "kept": 0, "removed": 0, "examples": _examples(rows, limit)}
 
 
-def status_counts(rows: pl.DataFrame) -> dict[str, int]:
-    return {status.value: int((rows["status"] == status.value).sum()) for status in Status}
+def _changes(before: pl.DataFrame, after: pl.DataFrame) -> dict[str, int]:
+    """How many rows are new, and how many of the others became `answered` or stopped being so."""
+    both = after.join(before.select("question_id", was=_IS_ANSWERED), on="question_id")
+    return {
+        "new": len(after) - len(both),
+        "now_answered": len(both.filter(_IS_ANSWERED & ~pl.col("was"))),
+        "no_longer_answered": len(both.filter(~_IS_ANSWERED & pl.col("was"))),
+    }
+
+
+def _update_catalogue(job: Job, products: pl.Series) -> None:
+    """Only the report reads it, so a products table that cannot be read does not cost the night its answers."""
+    pieces = job.corpus.pieces("products")
+    try:
+        rows = pl.concat([SCHEMAS["products"].to_frame(), *job.mapper(pieces)(partial(rows_in, products), pieces)])
+    except UserError as error:
+        job.progress.say(f"The report keeps its earlier titles and categories: {error}")
+        return
+    job.store.catalogue.write(rows.group_by("product_id").min().sort("product_id"))
 
 
 def _segmenter(card: ModelCard) -> Segmenter:

@@ -13,6 +13,7 @@ from rahgnn.location import Location
 from rahgnn.model_card import ModelCard
 from rahgnn.pipeline.inference import answer
 from rahgnn.pipeline.job import Job
+from rahgnn.pipeline.out import write_out
 from rahgnn.pipeline.prepare import update_graphs
 from rahgnn.store.files import parquet
 from rahgnn.store.models import Parts
@@ -39,13 +40,5 @@ def evaluate(job: Job, model: str | None, split: str, out: str | None) -> dict[s
             rows = answer_beside_people(job, graphs, card, job.store.models.parts(card))
         result |= {"model": card.id, "split": split, "questions": len(rows), **scores(rows)}
         if out:
-            _write(Location.of(out), parquet(rows.select(ANSWERS.names).to_arrow().cast(ANSWERS)))
+            write_out(Location.of(out), parquet(rows.select(ANSWERS.names).to_arrow().cast(ANSWERS)))
     return result
-
-
-def _write(location: Location, data: bytes) -> None:
-    try:
-        with location.filesystem.open_output_stream(location.path, compression=None) as file:
-            file.write(data)
-    except OSError as error:
-        raise UserError(f"--out {location} cannot be written: {error}") from None

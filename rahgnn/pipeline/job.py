@@ -1,9 +1,10 @@
 """What every verb starts from: its corpus, its store and its cluster, each opened when first needed."""
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import polars as pl
 from platformdirs import user_cache_path
 
 from rahgnn.config import Config
-from rahgnn.corpus import Corpus, Tally, open_corpus, read_questions
+from rahgnn.corpus import Corpus, Piece, Tally, open_corpus, read_questions
 from rahgnn.errors import RunError, UserError
 from rahgnn.evidence.word_lists import read_word_list
 from rahgnn.evidence.words import Segmenter
@@ -25,6 +26,9 @@ from rahgnn.store.answers import Published
 from rahgnn.store.lock import Lock
 
 _UPLOADED = "/runtime_resources/working_dir_files/"  # where Ray unpacks a job's --working-dir
+_LOCAL_BYTES = 256 << 20
+# A process has one Ray, so threads that need it take turns: else the first to end would shut it down under the others.
+_RAY_TURN = threading.RLock()
 
 
 class Job(ExitStack):
@@ -61,6 +65,7 @@ class Job(ExitStack):
 
     @cached_property
     def cluster(self) -> Capacity:
+        self.enter_context(_RAY_TURN)
         with self.progress.stage("Starting Ray"):
             capacity = self.enter_context(cluster.connected())
         if len(capacity.machines) > 1:
@@ -89,6 +94,15 @@ class Job(ExitStack):
             path = getattr(self.config, name)
             lists[name] = read_word_list(Location.of(path)) if path else getattr(current, name, ())
         return Segmenter(**lists)
+
+    def mapper(self, pieces: Sequence[Piece]) -> Callable[..., Iterable[Any]]:
+        """A `map` for reading these: on the cluster, unless they are read here sooner than Ray starts."""
+        if sum(piece.size for piece in pieces) < _LOCAL_BYTES:
+            return map
+        capacity = self.cluster
+        from rahgnn.pipeline.tasks import spread
+
+        return partial(spread, capacity)
 
     def lock(self, name: str, verb: str) -> Lock:
         _ = self.cluster  # a cluster that cannot do the work is refused before the store is touched

@@ -31,6 +31,22 @@ def _summary(drafts: pa.Table) -> pl.DataFrame:
     return pl.DataFrame(drafts.select(_SUMMARY))
 
 
+def read_answers(files: Files, number: int) -> tuple[pa.Table, str | None]:
+    """One file as DRAFTS, and its version.
+
+    Fingerprints are in the file's footer, so they are replaced with it and stay out of its schema.
+    """
+    if (found := files.fetch(_name(number))) is None:
+        return DRAFTS.empty_table(), None
+    file = pq.ParquetFile(pa.BufferReader(found.data))
+    fingerprints = np.frombuffer(base64.b64decode(file.metadata.metadata[b"fingerprints"]), "<u8")
+    return file.read().append_column("fingerprint", pa.array(fingerprints)).cast(DRAFTS), found.version
+
+
+def status_counts(rows: pl.DataFrame) -> dict[str, int]:
+    return {status.value: int((rows["status"] == status.value).sum()) for status in Status}
+
+
 class Published:
     """The answer files as they were when this was made. A file is replaced only if it is still that version."""
 
@@ -44,14 +60,9 @@ class Published:
         return self._versions[number] is not None
 
     def read(self, number: int) -> pa.Table:
-        """As DRAFTS. Fingerprints are in the file's footer, so they are replaced with it and stay out of its schema."""
-        found = self._files.fetch(_name(number))
-        self._versions.setdefault(number, found.version if found else None)
-        if found is None:
-            return DRAFTS.empty_table()
-        file = pq.ParquetFile(pa.BufferReader(found.data))
-        fingerprints = np.frombuffer(base64.b64decode(file.metadata.metadata[b"fingerprints"]), "<u8")
-        return file.read().append_column("fingerprint", pa.array(fingerprints)).cast(DRAFTS)
+        drafts, version = read_answers(self._files, number)
+        self._versions.setdefault(number, version)
+        return drafts
 
     def replace(self, number: int, drafts: pa.Table) -> None:
         drafts = drafts.sort_by("question_id")

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rahgnn.graph_table import GRAPHS
+from rahgnn.hashing import stable_hash
 from rahgnn.store.files import Files, in_threads, parquet
 
 GROUP_ROWS = 128  # a row group, which is also what an inference actor is given at once
@@ -20,6 +21,14 @@ _INDEX = pl.Schema(
         "group": pl.UInt32(),
     }
 )
+
+
+def _only(graphs: pa.Table, questions: list[str]) -> pa.Table:
+    return graphs.filter(pc.is_in(graphs["question_id"], pa.array(questions))).cast(GRAPHS)
+
+
+def shard_of(shards: int) -> pl.Expr:
+    return stable_hash("product_id") % shards
 
 
 @dataclass(frozen=True)
@@ -50,7 +59,27 @@ class Graphs:
         else:
             with self.files.open_table(name) as file:
                 table = file.read_row_group(group)
-        return table.filter(pc.is_in(table["question_id"], pa.array(questions))).cast(GRAPHS)
+        return _only(table, questions)
+
+    def find(self, questions: pl.DataFrame) -> pa.Table:
+        """The graphs that there are of a few questions(question_id, product_id), without reading the index."""
+        names = set(self.files.names(self.folder))
+        wanted = [
+            (name, ids)
+            for shards in {int(name.removesuffix(".parquet").rpartition("-")[2]) for name in names}
+            for shard, ids in questions.group_by(shard_of(shards)).agg("question_id").rows()
+            if (name := self.name(shard, shards)) in names
+        ]
+        return pa.concat_tables([GRAPHS.empty_table(), *in_threads(lambda one: self._find_in(*one), wanted)])
+
+    def _find_in(self, name: str, questions: list[str]) -> pa.Table:
+        try:
+            with self.files.open_table(name) as file:
+                held = pc.is_in(file.read(["question_id"])["question_id"], pa.array(questions))
+                groups = {row // GROUP_ROWS for row in pc.indices_nonzero(held).to_pylist()}
+                return _only(file.read_row_groups(sorted(groups)), questions)
+        except (OSError, pa.ArrowInvalid):  # the reader holds no lock, so a run may be replacing the file
+            return GRAPHS.empty_table()
 
     def write(self, name: str, graphs: pa.Table) -> None:
         # A product's questions lie together, so that a batch reads the reviews that they share once.

@@ -8,6 +8,7 @@ from typing import Any
 from rahgnn.errors import UserError
 from rahgnn.location import Location
 from rahgnn.store.answers import Drafts, Shown
+from rahgnn.store.catalogue import Catalogue
 from rahgnn.store.files import Files
 from rahgnn.store.folder import Folder
 from rahgnn.store.graphs import Graphs
@@ -16,7 +17,7 @@ from rahgnn.store.models import Models
 
 FORMAT = 1
 _MARKER = "store.json"
-_OWN_FOLDERS = ("answers", "drafts", "graphs", "models", "shown", "training", "trial")
+_OWN_FOLDERS = ("answers", "catalogue", "drafts", "graphs", "models", "shown", "training", "trial")
 
 
 def _files_at(location: Location) -> Files:
@@ -43,7 +44,7 @@ class Store:
             raise UserError(f"{location} is not a store, yet has files in {foreign}/. Name a new or empty folder.")
         self.exists = bool(marker)
         self.graphs, self.models = Graphs(self.files, "graphs"), Models(self.files)
-        self.drafts, self.shown = Drafts(self.files), Shown(self.files)
+        self.drafts, self.shown, self.catalogue = Drafts(self.files), Shown(self.files), Catalogue(self.files)
 
     def lock(self, name: str, verb: str, say: Callable[[str], None]) -> Lock:
         """Every run that writes begins with this, so it is also what creates the store."""
@@ -56,8 +57,9 @@ class Store:
             f"runs/{datetime.now(UTC):%Y%m%dT%H%M%S.%f}-{run['verb']}-{uuid.uuid4().hex[:4]}.json", run
         )
 
-    def last_runs(self, count: int) -> list[dict[str, Any]]:
-        return [self.files.read_json(name) for name in self.files.names("runs")[-count:]]
+    def last_runs(self, count: int, verb: str = "") -> list[dict[str, Any]]:
+        """Oldest first."""
+        return [self.files.read_json(name) for name in [n for n in self.files.names("runs") if verb in n][-count:]]
 
     def last_counts(self) -> dict[str, int]:
         """The questions, reviews and attributes that the last good backfill found."""

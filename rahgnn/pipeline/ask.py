@@ -1,0 +1,60 @@
+"""Answers one typed question in this process, with a backfill's evidence and writer and without Ray."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+
+from rahgnn.corpus import Corpus
+from rahgnn.corpus.cells import text_column
+from rahgnn.corpus.cleaning import clean_id, clean_text
+from rahgnn.corpus.display import printable
+from rahgnn.corpus.products import rows_of
+from rahgnn.errors import UserError
+from rahgnn.evidence.bm25 import query_words
+from rahgnn.evidence.sift import SIFTED, hashed, sift
+from rahgnn.evidence.words import Segmenter
+from rahgnn.hashing import derived_id
+from rahgnn.model_card import ModelCard
+from rahgnn.pipeline.job import Job
+from rahgnn.store.models import Parts
+
+
+def ask(job: Job, product: str, question: str) -> dict[str, Any]:
+    asked = pl.DataFrame(
+        {"product_id": clean_id(text_column([product])), "question": clean_text(text_column([question]))}
+    )
+    if not asked["question"].item():
+        raise UserError('The question is blank. Type one, as in: rahgnn ask --product ID "Is it waterproof?"')
+    card = job.store.models.find(None)
+    with ThreadPoolExecutor(1) as background:  # importing torch takes as long as all the rest
+        writing = background.submit(_writer, card, job.store.models.parts(card))
+        graph = _graph(job.corpus, asked, Segmenter(card.dictionary, card.stop_words))
+        (row,) = writing.result()(graph).drop_columns(["question_id", "fingerprint", "generated_at"]).to_pylist()
+    return row
+
+
+def _writer(card: ModelCard, parts: Parts) -> Callable[[pa.Table], pa.Table]:
+    from rahgnn.answers.writer import Writer
+    from rahgnn.model.device import fastest_dtype, take_device
+    from rahgnn.model.generation import load
+
+    device = take_device(None)
+    return Writer(
+        card, load(card.architecture, parts.vocabulary(), parts.weights(), device), fastest_dtype(device)
+    ).write
+
+
+def _graph(corpus: Corpus, asked: pl.DataFrame, segmenter: Segmenter) -> pa.Table:
+    from rahgnn.evidence.graph import build_graphs  # SciPy is slow to import
+
+    product, only = asked["product_id"].item(), pl.lit(0, pl.UInt32)
+    page = [rows for table in ("reviews", "attributes") if len(rows := rows_of(product, corpus, table))]
+    if not page and not any(len(rows_of(product, corpus, table)) for table in ("products", "questions")):
+        raise UserError(f"The corpus has no product '{printable(product)}'. `rahgnn check` shows some of its ids.")
+    asked = asked.with_columns(question_id=derived_id("question"), fingerprint=pl.lit(0, pl.UInt64), product=only)
+    wanted = query_words(asked, segmenter).select("product", "word")
+    sifted = [sift(hashed(rows.with_columns(product=only)), wanted, segmenter) for rows in page]
+    return pa.concat_tables(build_graphs(asked, pl.concat([SIFTED.to_frame(), *sifted]), segmenter))

@@ -1,0 +1,1 @@
+"""The HTML page on a store. It reads nothing else, and changes nothing."""
