@@ -15,9 +15,10 @@ from rahgnn.report.marking import Stretch, marked
 from rahgnn.store import Store
 from rahgnn.store.models import Parts
 
-MOST_NODES = 14
+_MOST_NODES = 14
 _BEST_MATCHES = 2  # of each kind, always drawn
-_BATCH, _TEXT_WIDTH = 16, 280
+_CITED_WIDTH, _OTHER_WIDTH = 400, 110  # characters
+_BATCH = 16
 
 Row = dict[str, Any]
 
@@ -50,8 +51,8 @@ class Entry:
     """The cited ones first."""
     drawing: Drawing | None = None
     graph_size: int = 0
-    missing: str | None = None
-    """Why there is no drawing: `graph`, `model`, or `failure`."""
+    has_model: bool = True
+    """Whether the store still has the model that wrote it."""
 
 
 def entries_of(store: Store, chosen: pl.DataFrame, advance: Advance) -> list[Entry]:
@@ -67,8 +68,7 @@ def entries_of(store: Store, chosen: pl.DataFrame, advance: Advance) -> list[Ent
             if card and at is not None and row["evidence"]:
                 drawn.append((row, at))
             else:
-                missing = "failure" if not row["evidence"] else "graph" if card else "model"
-                entries[row["question_id"]] = Entry(row, _nodes(row, row["evidence"], segmenter), missing=missing)
+                entries[row["question_id"]] = Entry(row, _nodes(row, row["evidence"], segmenter), has_model=bool(card))
                 advance(1)
         if card and drawn:
             theirs = graphs.take([at for _, at in drawn])
@@ -119,12 +119,13 @@ def _worth_drawing(cited: list[int], scores: np.ndarray, reviews: int, heat: np.
     every = np.arange(len(scores))
     best = [at for kind in np.split(every, [reviews]) for at in kind[:_BEST_MATCHES].tolist() if scores[at]]
     attended = np.argsort(-heat[:, cited].sum((0, 1)), kind="stable").tolist()
-    return list(dict.fromkeys([*cited, *best, *attended]))[:MOST_NODES]
+    return list(dict.fromkeys([*cited, *best, *attended]))[:_MOST_NODES]
 
 
 def _nodes(row: Row, nodes: list[Row], segmenter: Segmenter) -> list[Node]:
     parts = [text for node in nodes for text in (node["text"], node["id"] * (node["kind"] == "attribute"))]
-    texts = marked(parts, row["question"], row["answer"] or "", segmenter, _TEXT_WIDTH)
+    widths = [_OTHER_WIDTH if node["weight"] is None else _CITED_WIDTH for node in nodes for _ in ("text", "key")]
+    texts = marked(parts, widths, row["question"], row["answer"] or "", segmenter)
     return [
         Node(node.get("place"), node.get("label", ""), node["kind"], node["id"], text, key, node["weight"])
         for node, text, key in zip(nodes, texts[::2], texts[1::2], strict=True)

@@ -16,8 +16,10 @@ class Stretch(NamedTuple):
     mark: str  # "asked", "said", or empty
 
 
-def marked(texts: Sequence[str], question: str, answer: str, segmenter: Segmenter, width: int) -> list[list[Stretch]]:
-    """Each text as stretches. One that is longer than `width` is cut down to a part with its first mark."""
+def marked(
+    texts: Sequence[str], widths: Sequence[int], question: str, answer: str, segmenter: Segmenter
+) -> list[list[Stretch]]:
+    """Each text as stretches. One that is longer than its width is cut down to a part with its first mark."""
     every = pl.Series([question, answer, *texts]).str.head(_READ)
     word, text = pl.col("word"), pl.col("text")
     words = segmenter.table(every).with_columns(written=segmenter.table(every, as_written=True)["word"])
@@ -26,7 +28,7 @@ def marked(texts: Sequence[str], question: str, answer: str, segmenter: Segmente
         for number, name in enumerate(("asked", "said"))
     )
     by_text = words.select("text", "written", mark=mark.fill_null("")).rows_by_key("text")
-    return [_stretches(whole, by_text.get(number, []), width) for number, whole in enumerate(texts, 2)]
+    return [_stretches(whole, by_text.get(2 + at, []), widths[at]) for at, whole in enumerate(texts)]
 
 
 def _stretches(text: str, words: Sequence[tuple[str, str]], width: int) -> list[Stretch]:
