@@ -1,6 +1,5 @@
 """Answers one typed question in this process, with a backfill's evidence and writer and without Ray."""
 
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -17,9 +16,8 @@ from rahgnn.evidence.bm25 import query_words
 from rahgnn.evidence.sift import SIFTED, hashed, sift
 from rahgnn.evidence.words import Segmenter
 from rahgnn.hashing import derived_id
-from rahgnn.model_card import ModelCard
+from rahgnn.pipeline.inference import load_writer
 from rahgnn.pipeline.job import Job
-from rahgnn.store.models import Parts
 
 
 def ask(job: Job, product: str, question: str) -> dict[str, Any]:
@@ -30,21 +28,10 @@ def ask(job: Job, product: str, question: str) -> dict[str, Any]:
         raise UserError('The question is blank. Type one, as in: rahgnn ask --product ID "Is it waterproof?"')
     card = job.store.models.find(None)
     with ThreadPoolExecutor(1) as background:  # importing torch takes as long as all the rest
-        writing = background.submit(_writer, card, job.store.models.parts(card))
+        writing = background.submit(load_writer, card, job.store.models.parts(card))
         graph = _graph(job.corpus, asked, Segmenter(card.dictionary, card.stop_words))
         (row,) = writing.result()(graph).drop_columns(["question_id", "fingerprint", "generated_at"]).to_pylist()
     return row
-
-
-def _writer(card: ModelCard, parts: Parts) -> Callable[[pa.Table], pa.Table]:
-    from rahgnn.answers.writer import Writer
-    from rahgnn.model.device import fastest_dtype, take_device
-    from rahgnn.model.generation import load
-
-    device = take_device(None)
-    return Writer(
-        card, load(card.architecture, parts.vocabulary(), parts.weights(), device), fastest_dtype(device)
-    ).write
 
 
 def _graph(corpus: Corpus, asked: pl.DataFrame, segmenter: Segmenter) -> pa.Table:

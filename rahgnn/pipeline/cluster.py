@@ -8,7 +8,7 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -45,16 +45,37 @@ def address() -> str | None:
 def connected() -> Iterator[Capacity]:
     with patch.dict(os.environ, _DRIVER_DEFAULTS | dict(os.environ)), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="ray")
-        with _joined(named) if (named := address()) else _private() as launcher:
+        callers = "ray" in sys.modules and sys.modules["ray"].is_initialized()  # a program that calls the API
+        with nullcontext(_launcher()) if callers else _own() as launcher:
             import ray
 
-            try:
-                capacity = Capacity.of(ray.nodes(), launcher)
-                if not capacity.cpus:
-                    raise UserError("The cluster has no CPU to run tasks on, and cannot grow one. Add a worker.")
-                yield capacity
-            finally:
-                ray.shutdown()
+            capacity = Capacity.of(ray.nodes(), launcher)
+            if not capacity.cpus:
+                raise UserError("The cluster has no CPU to run tasks on, and cannot grow one. Add a worker.")
+            yield capacity
+
+
+@contextmanager
+def _own() -> Iterator[dict]:
+    with ExitStack() as after:
+        if "ray" in sys.modules:  # the program may go on to start a Ray of its own
+            after.callback(_reread_token)
+        launcher = after.enter_context(_joined(named) if (named := address()) else _private())
+        after.callback(sys.modules["ray"].shutdown)
+        yield launcher
+
+
+def _launcher() -> dict:
+    launcher = Path.home() / _LAUNCHER_CONFIG
+    return (yaml.safe_load(launcher.read_text()) if launcher.exists() else None) or {}
+
+
+def _reread_token() -> None:
+    """Ray reads its authentication settings once in a process, but each private Ray has a new token."""
+    from ray._raylet import AuthenticationTokenLoader, Config
+
+    Config.initialize("")
+    AuthenticationTokenLoader.instance().reset_cache()
 
 
 @contextmanager
@@ -71,8 +92,7 @@ def _joined(named: str) -> Iterator[dict]:
         _init(named, runtime_env={"env_vars": own})
     except (OSError, ValueError, ray.exceptions.AuthenticationError) as error:
         raise UserError(f"Cannot join the cluster at RAY_ADDRESS={named}: {str(error).splitlines()[0]}") from None
-    launcher = Path.home() / _LAUNCHER_CONFIG
-    yield (yaml.safe_load(launcher.read_text()) if launcher.exists() else None) or {}
+    yield _launcher()
 
 
 @contextmanager
@@ -91,7 +111,9 @@ def _private() -> Iterator[dict]:
             if entry.name != _LAUNCHER_CONFIG:
                 Path(home, entry.name).symlink_to(entry)
         Path(home, _LAUNCHER_CONFIG).write_text("{}")
-        with patch.dict(os.environ, _WORKER_ENVIRONMENT, HOME=home):
+        # The switch again, for a program that imported Ray before it was set.
+        loopback = patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False)
+        with loopback, patch.dict(os.environ, _WORKER_ENVIRONMENT, HOME=home):
             _init("local", include_dashboard=False, object_store_memory=_OBJECT_STORE_BYTES)
         yield {}
 
@@ -100,6 +122,7 @@ def _init(address: str, **options: Any) -> None:
     """Ray's core announces its log level straight to the error stream's descriptor, so that is shut meanwhile."""
     import ray
 
+    _reread_token()
     with Path(os.devnull).open("w") as nowhere, os.fdopen(os.dup(_STDERR), "w") as real:
         os.dup2(nowhere.fileno(), _STDERR)
         try:

@@ -14,14 +14,20 @@ from rahgnn.store.models import Parts
 Task = list[tuple[str, list[str], int]]  # file, questions and row group
 
 
-def _start(graphs: Graphs, card: ModelCard, parts: Parts, threads: int) -> Callable[[Task], pa.Table]:
-    from rahgnn.answers.writer import Writer  # only workers import torch
+def load_writer(card: ModelCard, parts: Parts, threads: int | None = None) -> Callable[[pa.Table], pa.Table]:
+    """GRAPHS -> DRAFTS, in this process."""
+    from rahgnn.answers.writer import Writer  # a backfill's driver does not import torch
     from rahgnn.model.device import fastest_dtype, take_device
     from rahgnn.model.generation import load
 
     device = take_device(threads)
     writer = Writer(card, load(card.architecture, parts.vocabulary(), parts.weights(), device), fastest_dtype(device))
-    return lambda task: writer.write(pa.concat_tables(graphs.read(*group) for group in task))
+    return writer.write
+
+
+def _start(graphs: Graphs, card: ModelCard, parts: Parts, threads: int) -> Callable[[Task], pa.Table]:
+    write = load_writer(card, parts, threads)
+    return lambda task: write(pa.concat_tables(graphs.read(*group) for group in task))
 
 
 def _tasks(wanted: pl.DataFrame) -> list[Task]:

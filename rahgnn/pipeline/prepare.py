@@ -17,7 +17,7 @@ from rahgnn.evidence.survey import Survey, survey
 from rahgnn.evidence.words import Segmenter
 from rahgnn.hashing import stable_hash
 from rahgnn.pipeline.job import Job
-from rahgnn.store.graphs import Graphs
+from rahgnn.store.graphs import Graphs, shard_of
 
 _SHARD_QUESTIONS = 512  # at most, on average: about 100 MB of sifted reviews at the paper's 2,364 a product
 _TASK_BYTES = 32 << 20
@@ -86,7 +86,7 @@ def update_graphs(
     stored = graphs.index()
     reusable = stored.clear() if force else stored
     questions = questions.with_columns(
-        product=pl.col("product_id").rank("dense") - 1, shard=stable_hash("product_id") % shards
+        product=pl.col("product_id").rank("dense") - 1, shard=shard_of(shards)
     )
     questions = questions.with_columns(file=names.gather(questions["shard"])).join(
         reusable.select("question_id", "file", stored="fingerprint"), on=["question_id", "file"], how="left"

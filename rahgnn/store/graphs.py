@@ -6,6 +6,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rahgnn.errors import RunError
 from rahgnn.graph_table import GRAPHS
 from rahgnn.hashing import stable_hash
 from rahgnn.store.files import Files, in_threads, parquet
@@ -78,7 +79,7 @@ class Graphs:
                 held = pc.is_in(file.read(["question_id"])["question_id"], pa.array(questions))
                 groups = {row // GROUP_ROWS for row in pc.indices_nonzero(held).to_pylist()}
                 return _only(file.read_row_groups(sorted(groups)), questions)
-        except (OSError, pa.ArrowInvalid):  # the reader holds no lock, so a run may be replacing the file
+        except (RunError, pa.ArrowInvalid):  # the reader holds no lock, so a run may be replacing the file
             return GRAPHS.empty_table()
 
     def write(self, name: str, graphs: pa.Table) -> None:
