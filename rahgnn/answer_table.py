@@ -47,3 +47,5 @@ ANSWERS = pa.schema(
 
 # An answer with the fingerprint of the graph that it was written from.
 DRAFTS = ANSWERS.append(pa.field("fingerprint", pa.uint64()))
+# And with what its confidence is worked out from.
+WRITTEN = DRAFTS.append(pa.field("signals", pa.list_(pa.float64())))

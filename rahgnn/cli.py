@@ -11,7 +11,7 @@ import click
 
 from rahgnn import api
 from rahgnn.errors import RunError, UserError
-from rahgnn.presets import PRESETS
+from rahgnn.presets import BACKBONE, PRECISION, PRESETS, RERANKER
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -54,6 +54,11 @@ _word_lists = _options(
 )
 _training = _options(
     click.option("--model", metavar="NAME", help=f"{', '.join(PRESETS)}.  [default: rahgnn]"),
+    click.option("--backbone", metavar="NAME", help=f"A pretrained model's hub id or folder.  [default: {BACKBONE}]"),
+    click.option("--reranker", metavar="NAME", help=f"What picks its evidence, or none.  [default: {RERANKER}]"),
+    click.option(
+        "--precision", type=float, help=f"The share of `answered` that should be right.  [default: {PRECISION}]"
+    ),
     click.option("--workers", type=int, help="Data-parallel workers.  [default: one for each GPU, or else machine]"),
     click.option("--seed", type=int, help="[default: 0]"),
     click.option("--max-steps", type=int, help="Stop after this many steps of 32 examples."),

@@ -8,7 +8,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from rahgnn.errors import UserError
-from rahgnn.presets import PRESETS, STEP_EXAMPLES
+from rahgnn.presets import BACKBONE, PRECISION, PRESETS, RERANKER, STEP_EXAMPLES
 
 FILE = Path("rahgnn.toml")
 TABLES = ("questions", "reviews", "attributes", "products")
@@ -30,6 +30,9 @@ class Config(BaseModel):
     dictionary: str | None = None
     stop_words: str | None = None
     model: str = "rahgnn"
+    backbone: str = BACKBONE
+    reranker: str = RERANKER
+    precision: float = Field(PRECISION, gt=0, lt=1)
     workers: int | None = Field(None, ge=1, le=STEP_EXAMPLES)
     seed: int = Field(0, ge=0, lt=2**63)
     max_steps: int | None = Field(None, ge=1)

@@ -1,8 +1,10 @@
 """What is stored with a model's weights."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from rahgnn.presets import Architecture, Recipe
+from rahgnn.presets import PRECISION, Architecture, Recipe
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -11,9 +13,19 @@ class Cut:
 
     confidence: float
     shown: float
-    """The share of all questions that are `answered`."""
-    close: float
-    """The share of those answers that are close to a person's."""
+    """The share of all questions and decoys that are `answered`."""
+    right: float
+    """The share of those answers that agree with a person's."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calibration:
+    bias: float
+    weights: tuple[float, ...]
+
+    def confidence(self, signals: Sequence[float]) -> float:
+        logit = self.bias + sum(weight * signal for weight, signal in zip(self.weights, signals, strict=True))
+        return (1 + math.tanh(logit / 2)) / 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,8 +40,12 @@ class ModelCard:
     dictionary: tuple[str, ...]
     stop_words: tuple[str, ...]
     validation: dict[str, float] = field(default_factory=dict)
+    precision: float = PRECISION
+    calibration: Calibration | None = None
     threshold: float | None = None
     """The least confidence of an `answered` row. With none, no row is."""
+    unproven: str | None = None
+    """Why it has no threshold, and what to do."""
     losses: tuple[dict[str, float], ...] = ()
     """`step`, `train_loss` and `loss` at each validation."""
     quality: tuple[Cut, ...] = ()

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 STEP_EXAMPLES = 32  # over all workers
+PRECISION = 0.85  # the share of `answered` rows that should be right
+BACKBONE, RERANKER = "google/flan-t5-small", "cross-encoder/ms-marco-MiniLM-L6-v2"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,10 +20,16 @@ class Architecture:
     """The rank of the bilinear product of an attribute's key and value."""
     answer_words: int = 30
     beam: int = 4
+    pretrained: bool = False
+    """Whether a pretrained backbone encodes and decodes. The widths are then its own, and a word is its token."""
     copy: bool = False
     """Whether the decoder can copy words from question and evidence."""
     word_match: bool = False
     """Whether nodes and copying see which of their words are the question's."""
+    selection: float = 0.0
+    """The weight of the selector's loss, in words. With none there is no selector."""
+    word_dropout: float = 0.0
+    """The share of the encoders' words that training reads as unknown."""
     dropout: float = 0.0
 
 
@@ -53,19 +61,31 @@ class Preset:
     recipe: Recipe
 
 
+_FINE_TUNING = Recipe(
+    optimiser="adamw",
+    rate=6e-4,
+    warmup_steps=15,
+    decay_epochs=2,
+    epochs=2,
+    least_steps=100,
+    clip=1.0,
+    related_only=False,
+)
 PRESETS = {
     "rahgnn": Preset(
-        Architecture(answer_words=40, copy=True, word_match=True, dropout=0.2),
+        Architecture(answer_words=40, copy=True, word_match=True, selection=3, word_dropout=0.1, dropout=0.3),
         Recipe(
             optimiser="adamw",
             rate=1e-3,
             warmup_steps=30,
-            decay_epochs=8,
-            epochs=8,
+            decay_epochs=5,
+            epochs=5,
             clip=1.0,
             related_only=False,
             least_products=3,
         ),
     ),
     "rahgnn-paper": Preset(Architecture(), Recipe()),
+    "rahgnn-pretrained": Preset(Architecture(pretrained=True, answer_words=48), _FINE_TUNING),
+    "rag-pretrained": Preset(Architecture(pretrained=True, answer_words=48, layers=0), _FINE_TUNING),
 }

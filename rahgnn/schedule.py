@@ -5,7 +5,7 @@ from typing import Self
 
 from rahgnn.presets import STEP_EXAMPLES, Recipe
 
-_FEWEST_BETWEEN, _MOST_BETWEEN = 30, 2000  # steps between validations
+_FEWEST_BETWEEN, _USUAL_BETWEEN, _MOST_BETWEEN = 10, 30, 2000  # steps between validations
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,8 @@ class Schedule:
         steps = max(recipe.least_steps, recipe.epochs * epoch)
         steps = min(steps, max_steps or steps)
         decay = min(steps, max(recipe.least_steps, recipe.decay_epochs * epoch))
-        between = min(max(_FEWEST_BETWEEN, epoch // 2), _MOST_BETWEEN)
+        # Twice an epoch, but not so often that it takes the time, unless a tiny corpus would be learnt by heart.
+        between = max(min(epoch // 2, _MOST_BETWEEN), min(2 * epoch, _USUAL_BETWEEN), _FEWEST_BETWEEN)
         return cls(steps, min(recipe.warmup_steps, steps // 4), decay, between)
 
     def rate_share(self, step: int) -> float:

@@ -57,10 +57,13 @@ def train(result: Result) -> list[str]:
             f"{rival['model']} scores better ({_scores(rival)}) and stays current. "
             f"To use the new one anyway: rahgnn promote {result['model']}"
         )
-    if result["threshold"] is None:
+    if result["unproven"]:
+        lines.append(f"It will mark nothing `answered`. {result['unproven']}")
+    else:
+        cut = result["at_threshold"]
         lines.append(
-            "Too few of its validation answers are close to a person's, so it will mark nothing `answered`. "
-            "Train it for longer, or on more answered questions."
+            f"From confidence {cut['confidence']:.2f} it shows {cut['shown']:.0%} of the validation answers, and "
+            f"{cut['right']:.0%} of those agree with a person's."
         )
     return lines
 

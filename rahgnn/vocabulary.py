@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -26,3 +27,21 @@ class Vocabulary:
 
     def ids(self, words: pa.Array) -> np.ndarray:
         return pc.index_in(words, self._array).fill_null(UNKNOWN).to_numpy().astype(np.int64)
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    """All of a published model but its weights."""
+
+    name: str
+    config: dict[str, Any]
+    tokenizer: str
+    unknown: int | None
+
+
+@dataclass(frozen=True)
+class Borrowed:
+    """What a system with a pretrained backbone has in place of a `Vocabulary`."""
+
+    backbone: Pretrained
+    reranker: Pretrained | None

@@ -1,12 +1,9 @@
 """The evidence stage without Ray, for tests of it and of the model."""
 
 import polars as pl
-import pyarrow as pa
 
-from rahgnn.evidence.bm25 import query_words
 from rahgnn.evidence.examples import choose_vocabulary, count_words, with_answers
-from rahgnn.evidence.graph import build_graphs
-from rahgnn.evidence.sift import SIFTED, hashed, sift
+from rahgnn.evidence.pages import link_pages
 from rahgnn.evidence.words import Segmenter
 from rahgnn.sample.shop import make_shop
 
@@ -19,13 +16,7 @@ def words_of(text, segmenter=PLAIN):
 
 def graphs_of(questions, *frames, segmenter=PLAIN):
     """Each frame of reviews or attributes is sifted on its own, as a piece of a file is."""
-    questions = questions.select("question_id", "product_id", "question").with_columns(
-        product=pl.col("product_id").rank("dense") - 1, fingerprint=pl.lit(1, pl.UInt64)
-    )
-    wanted, products = query_words(questions, segmenter).drop("graph").unique(), questions["product_id", "product"]
-    joined = [frame.join(products.unique(), on="product_id") for frame in frames]
-    sifted = pl.concat([SIFTED.to_frame(), *(sift(hashed(rows), wanted, segmenter) for rows in joined if len(rows))])
-    return pa.concat_tables(build_graphs(questions, sifted, segmenter))
+    return link_pages(questions, frames, segmenter)
 
 
 def page(question, reviews=(), attributes=(), segmenter=PLAIN):

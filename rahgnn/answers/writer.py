@@ -5,14 +5,20 @@ from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 import torch
 
-from rahgnn.answer_table import DRAFTS, Reason, Status
+from rahgnn.answer_table import WRITTEN, Reason, Status
 from rahgnn.answers.guards import objection
+from rahgnn.answers.signals import signals_of
 from rahgnn.answers.spelling import Page, spell
-from rahgnn.model.generation import Generated, generate
+from rahgnn.evidence.characters import fold
+from rahgnn.evidence.words import Segmenter
+from rahgnn.graph_table import nest, owners, unnest
+from rahgnn.model.generated import Generated
+from rahgnn.model.generation import Model, generate
 from rahgnn.model.rahgnn import Rahgnn
 from rahgnn.model_card import ModelCard
 
@@ -23,18 +29,20 @@ logger = logging.getLogger(__name__)
 
 
 class Writer:
-    def __init__(self, card: ModelCard, model: Rahgnn, dtype: torch.dtype) -> None:
+    def __init__(self, card: ModelCard, model: Model, dtype: torch.dtype) -> None:
         self.card, self.model, self.dtype = card, model, dtype
+        self._spellings = model.vocabulary.spellings if isinstance(model, Rahgnn) else {}
+        self._segmenter = Segmenter(card.dictionary, card.stop_words)
         self._batch = _BATCH[next(model.parameters()).device.type]
 
     def write(self, graphs: pa.Table) -> pa.Table:
-        """GRAPHS -> DRAFTS, in any order."""
+        """GRAPHS -> WRITTEN, in any order."""
         has_nodes = pc.greater(pc.list_value_length(graphs["nodes"]), 0)
         bare, full = graphs.filter(pc.invert(has_nodes)), graphs.filter(has_nodes)
         rows = [self._row(graph, Status.NO_EVIDENCE, Reason.EMPTY_PAGE) for graph in _plain(bare)]
         for at in range(0, len(full), self._batch):
             rows += self._answer(full.slice(at, self._batch))
-        return pa.Table.from_pylist(rows, DRAFTS)
+        return pa.Table.from_pylist(rows, WRITTEN)
 
     def _answer(self, graphs: pa.Table) -> list[dict[str, Any]]:
         try:
@@ -50,20 +58,27 @@ class Writer:
 
     def _judged(self, graph: dict[str, Any], generated: Generated) -> dict[str, Any]:
         evidence = _citations(graph, generated.drew_on)
-        if not any(word[0].isalnum() for word in generated.words):
+        said, nodes, card = generated.said, graph["nodes"], self.card
+        words = self._segmenter.table(pl.Series([said]))["word"].to_list() if isinstance(said, str) else said
+        if not any(word[0].isalnum() for word in words):
             return self._row(graph, Status.NO_ANSWER, Reason.BLANK, evidence=evidence)
-        nodes, threshold = graph["nodes"], self.card.threshold
         page = Page([graph["question"], *(n["text"] for n in nodes), *(n["id"] for n in nodes[graph["reviews"] :])])
-        answer = spell(generated.words, self.model.vocabulary.spellings, page)
+        answer = said[0].upper() + said[1:] if isinstance(said, str) else spell(said, self._spellings, page)
+        first = evidence[0]
+        cited = fold(f"{first['id'] * (first['kind'] == 'attribute')} {first['text']}")
+        signals = signals_of(generated, words, graph["asked"], fold(graph["question"]), cited)
+        confidence = card.calibration.confidence(signals) if card.calibration else 0.0
         doubts = {
             Reason.UNFINISHED: not generated.finished,
             Reason.UNRELATED_EVIDENCE: not any(node["score"] for node in nodes),
-            Reason.UNPROVEN_MODEL: threshold is None,
-            Reason.BELOW_THRESHOLD: generated.confidence < (threshold or 0),
+            Reason.UNPROVEN_MODEL: card.threshold is None,
+            Reason.BELOW_THRESHOLD: confidence < (card.threshold or 0),
         }
-        reason = objection(answer, generated.words, graph["question"], page) or next(filter(doubts.get, doubts), None)
+        reason = objection(answer, words, graph["question"], page) or next(filter(doubts.get, doubts), None)
         status = Status.LOW_CONFIDENCE if reason else Status.ANSWERED
-        return self._row(graph, status, reason, answer=answer, confidence=generated.confidence, evidence=evidence)
+        return self._row(
+            graph, status, reason, answer=answer, confidence=confidence, evidence=evidence, signals=signals
+        )
 
     def _row(self, graph: dict[str, Any], status: Status, reason: Reason | None, **columns: Any) -> dict[str, Any]:
         made = {"status": status, "reason": reason, "model": self.card.id, "generated_at": datetime.now(UTC)}
@@ -72,6 +87,10 @@ class Writer:
 
 def _plain(graphs: pa.Table) -> list[dict[str, Any]]:
     columns = graphs.select(["question_id", "product_id", "question", "fingerprint", "related", "nodes"])
+    (words, sizes), asked = unnest(graphs["lexicon"]), unnest(graphs["asked"])[0].to_numpy(zero_copy_only=False)
+    columns = columns.append_column(
+        "asked", nest(words.filter(asked), np.bincount(owners(sizes)[asked], None, len(sizes)))
+    )
     return columns.append_column("reviews", pc.list_value_length(graphs["review_words"])).to_pylist()
 
 

@@ -19,8 +19,3 @@ def corpus_scores(answers: Sequence[str | None], references: Sequence[Sequence[s
         "bleu": round(bleu.corpus_score(texts, streams).score, 2),
         "chrf": round(CHRF(lowercase=True).corpus_score(texts, streams).score, 2),
     }
-
-
-def sentence_chrf(answers: Sequence[str], references: Sequence[Sequence[str]]) -> list[float]:
-    chrf = CHRF(lowercase=True)
-    return [chrf.sentence_score(answer, theirs).score for answer, theirs in zip(answers, references, strict=True)]

@@ -61,6 +61,13 @@ class Segmenter:
         text, word = self.cut(Characters.of(texts), as_written=as_written)
         return pl.DataFrame({"text": text.astype(np.uint32), "word": word})
 
+    def content(self, texts: list[str]) -> list[set[str]]:
+        """Each text's content words."""
+        found: list[set[str]] = [set() for _ in texts]
+        for text, word in self.table(pl.Series(texts, dtype=pl.String)).filter(self.is_content(pl.col("word"))).rows():
+            found[text].add(word)
+        return found
+
     def is_content(self, word: pl.Expr) -> pl.Expr:
         return is_word(word) & ~word.is_in([*STOP_WORDS, *map(fold, self.stop_words)])
 

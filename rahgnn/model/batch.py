@@ -11,13 +11,16 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import torch
 from torch import Tensor
 
 from rahgnn.graph_table import TAGS, owners, places, spans, unnest
 from rahgnn.vocabulary import END, UNKNOWN, Vocabulary
 
+_INFLECTION = r"^([a-z]{3,}?)(?:ies|ied|ing|ed|es|s|e|y)$"
 IGNORED = -1  # after the end of an answer
+MATCH_FEATURES = 8
 PARTS = 4  # question, review, key, value
 
 
@@ -26,13 +29,11 @@ class Tensors:
 
     def map(self, change: Callable[[Tensor], Tensor]) -> Self:
         def changed(value: object) -> object:
-            return (
-                change(value)
-                if isinstance(value, Tensor)
-                else value.map(change)
-                if isinstance(value, Tensors)
-                else value
-            )
+            if isinstance(value, list):
+                return list(map(changed, value))
+            if isinstance(value, Tensors):
+                return value.map(change)
+            return change(value) if isinstance(value, Tensor) else value
 
         return type(self)(**{name: changed(value) for name, value in vars(self).items()})
 
@@ -89,6 +90,17 @@ class Sources(Tensors):
 
 
 @dataclass(frozen=True)
+class Nodes(Tensors):
+    """Flat nodes are all the reviews, then all the attributes; a graph's row is its reviews, then its attributes."""
+
+    first_attribute: int
+    node_grid: Grid  # [graph, node], from the flat nodes
+    node_place: Tensor  # [node]: the inverse, in [graph * node]
+    node_graph: Tensor  # [node]
+    edges: Tensor  # [graph, node, subgraph, node]: edges to its own kind, then to the other
+
+
+@dataclass(frozen=True)
 class Batch(Tensors):
     """An output number is a spoken word's id, or `spoken` plus a place in the graph's lexicon."""
 
@@ -101,11 +113,8 @@ class Batch(Tensors):
     review_words: Mentions
     key_words: Mentions
     value_words: Mentions
-    node_grid: Grid  # [graph, node], from reviews then attributes
-    node_place: Tensor  # [node]: the inverse, in [graph * node]
-    node_graph: Tensor  # [node]
-    node_match: Tensor  # [node, 3]: the share of asked words that it holds, whether it holds any, 1 / its rank
-    edges: Tensor  # [graph, node, subgraph, node]: edges to its own kind, then to the other
+    nodes: Nodes
+    node_match: Tensor  # [node, MATCH_FEATURES]: how its words meet the question's
     sources: Sources
     input_ids: Tensor  # [graph, output number]: the word to embed
 
@@ -162,7 +171,11 @@ class _Lexicons:
         self.starts = self.sizes.cumsum() - self.sizes
         self.ids = vocabulary.ids(words)
         self.terms = self.ids * len(TAGS) + unnest(graphs["tags"])[0].to_numpy()
-        self.asked = unnest(graphs["asked"])[0].to_numpy(zero_copy_only=False)
+        # A word counts as asked in any English inflection. `stems` is the first entry of its graph with the same stem.
+        stem = pc.replace_substring_regex(words, _INFLECTION, r"\1").dictionary_encode().indices.to_numpy()
+        _, first, same = np.unique(owners(self.sizes) * len(words) + stem, return_index=True, return_inverse=True)
+        self.stems = first[same]
+        self.asked = (np.bincount(same, unnest(graphs["asked"])[0].to_numpy(zero_copy_only=False)) > 0)[same]
         self.outputs = output_numbers(self.ids, places(self.sizes), vocabulary)
 
 
@@ -193,6 +206,21 @@ def output_numbers(ids: np.ndarray, place: np.ndarray, vocabulary: Vocabulary) -
     return np.where((ids != UNKNOWN) & (ids < vocabulary.spoken), ids, copied)
 
 
+def lay_out(sizes: np.ndarray, reviews: np.ndarray, edges: np.ndarray) -> Nodes:
+    """From each graph's number of nodes and of reviews, and all their matrices of edges, end to end."""
+    is_review, first_attribute = places(sizes) < np.repeat(reviews, sizes), rounded(int(reviews.sum()))
+    grid = _grid(np.where(is_review, is_review.cumsum(), first_attribute + (~is_review).cumsum()) - 1, sizes)
+    real = grid.real.numpy()
+    width, place = real.shape[1], np.flatnonzero(real)
+    place = np.concatenate([_filled(place[is_review]), _filled(place[~is_review])])
+    linked = np.zeros((len(sizes), width, width), bool)
+    linked[real[:, :, None] & real[:, None]] = edges > 0
+    kind = np.arange(width) < reviews[:, None]
+    same = kind[:, :, None] == kind[:, None]
+    by_subgraph = np.stack([linked & same, linked & ~same], 2)
+    return Nodes(first_attribute, grid, *map(torch.from_numpy, (place, place // width, by_subgraph)))
+
+
 def collate(graphs: pa.Table, vocabulary: Vocabulary) -> Batch:
     """Every graph must have a node."""
     count, lexicons = len(graphs), _Lexicons(graphs, vocabulary)
@@ -204,21 +232,9 @@ def collate(graphs: pa.Table, vocabulary: Vocabulary) -> Batch:
     review = _Part(review_texts, review_counts, hashes[is_review], lexicons)
     key, value = (_Part(*unnest(graphs[name]), hashes[~is_review], lexicons) for name in ("key_words", "value_words"))
 
-    # Flat nodes are all the reviews, then all the attributes; a graph's row is its reviews, then its attributes.
-    flat = np.where(is_review, is_review.cumsum(), rounded(len(review.graph)) + (~is_review).cumsum()) - 1
-    node_grid = _grid(flat, sizes)
-    width = node_grid.real.shape[1]
+    laid_out = lay_out(sizes, review_counts, unnest(graphs["edges"])[0].to_numpy())
+    width = laid_out.node_grid.real.shape[1]
     row_place = places(review.counts), review_counts[key.graph] + places(key.counts)
-    node_place = np.concatenate(
-        [_filled(part.graph * width + place) for part, place in zip((review, key), row_place, strict=True)]
-    )
-
-    real = node_grid.real.numpy()
-    linked = np.zeros((count, width, width), bool)
-    linked[real[:, :, None] & real[:, None]] = unnest(graphs["edges"])[0].to_numpy() > 0
-    kind = np.arange(width) < review_counts[:, None]
-    same = kind[:, :, None] == kind[:, None]
-
     spoken = np.broadcast_to(np.arange(vocabulary.spoken), (count, vocabulary.spoken))
     return Batch(
         questions=question.texts,
@@ -230,11 +246,8 @@ def collate(graphs: pa.Table, vocabulary: Vocabulary) -> Batch:
         review_words=review.mentions(),
         key_words=key.mentions(),
         value_words=value.mentions(),
-        node_grid=node_grid,
-        node_place=torch.from_numpy(node_place),
-        node_graph=torch.from_numpy(node_place // width),
-        node_match=torch.cat([_match(lexicons, review), _match(lexicons, key, value)]),
-        edges=torch.from_numpy(np.stack([linked & same, linked & ~same], 2)),
+        nodes=laid_out,
+        node_match=_matches(lexicons, question, review, key, value),
         sources=_sources(
             lexicons,
             [question, review, key, value],
@@ -249,13 +262,35 @@ def collate(graphs: pa.Table, vocabulary: Vocabulary) -> Batch:
     )
 
 
-def _match(lexicons: _Lexicons, *parts: _Part) -> Tensor:
-    entries = len(lexicons.ids)
-    pairs = np.unique(np.concatenate([(part.node * entries + part.entries)[part.asked] for part in parts]))
-    held = np.bincount(pairs // entries, minlength=len(parts[0].graph))
-    wanted = np.add.reduceat(lexicons.asked, lexicons.starts, dtype=np.int64)[parts[0].graph]
-    features = [held / wanted.clip(min=1), held > 0, (held > 0) / (1 + places(parts[0].counts))]
-    return _tensor(np.stack(features, 1).astype(np.float32))
+def _matches(lexicons: _Lexicons, question: _Part, review: _Part, key: _Part, value: _Part) -> Tensor:
+    """`Batch.node_match`."""
+    reviews, size, graphs = len(review.graph), len(lexicons.ids), len(lexicons.sizes)
+    graph = np.concatenate([review.graph, key.graph])
+    node = np.concatenate([review.node, reviews + key.node, reviews + value.node])
+    entry = np.concatenate([review.entries, key.entries, value.entries])
+
+    def by_node(nodes: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        return np.bincount(nodes, weights, len(graph))
+
+    holder, held = np.divmod(np.unique((node * size + lexicons.stems[entry])[lexicons.asked[entry]]), size)
+    wanted = np.unique(lexicons.stems[question.entries[question.asked]])
+    entry_graph = owners(lexicons.sizes)
+    rarity = np.log((np.bincount(graph)[entry_graph] + 1.5) / (np.bincount(held, minlength=size) + 0.5))
+    count, weight = by_node(holder), by_node(holder, rarity[held])
+    best = np.zeros(graphs)
+    np.maximum.at(best, graph, weight)
+    pairs = np.isin(entry[:-1] * size + entry[1:], question.entries[:-1] * size + question.entries[1:])
+    features = [
+        count / np.bincount(entry_graph[wanted], minlength=graphs).clip(min=1)[graph],
+        weight / np.bincount(entry_graph[wanted], rarity[wanted], graphs).clip(min=1e-6)[graph],
+        weight / best.clip(min=1e-6)[graph],
+        count > 0,
+        (count > 0) / (1 + np.concatenate([places(review.counts), places(key.counts)])),
+        np.log1p(by_node(node[1:][pairs & (node[:-1] == node[1:])])),
+        np.log(by_node(node)) / 4,
+        by_node(node, lexicons.terms[entry] % len(TAGS) == TAGS.index("m")) > 0,
+    ]
+    return torch.cat([_tensor(rows) for rows in np.split(np.stack(features, 1).astype(np.float32), [reviews])])
 
 
 def _sources(lexicons: _Lexicons, parts: list[_Part], owner: list[np.ndarray]) -> Sources:

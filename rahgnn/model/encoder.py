@@ -7,9 +7,10 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from rahgnn.graph_table import REVIEW_WORDS, TAGS
-from rahgnn.model.batch import Batch, Mentions, Texts
+from rahgnn.model.batch import MATCH_FEATURES, Batch, Mentions, Texts
 from rahgnn.model.lstm import BiLSTM
 from rahgnn.presets import Architecture
+from rahgnn.vocabulary import UNKNOWN
 
 _MATCH_ELEMENTS = {"cpu": 1 << 18, "cuda": 1 << 28}  # of the pairs held at once: on a CPU, what fits its cache
 _SATURATED = 20.0  # the exponential of four times this still fits in float32
@@ -18,8 +19,7 @@ _SATURATED = 20.0  # the exponential of four times this still fits in float32
 @dataclass(frozen=True)
 class Encoded:
     question: Tensor  # [graph, hidden]
-    reviews: Tensor  # [review, hidden]
-    attributes: Tensor  # [attribute, hidden]
+    nodes: Tensor  # [node, hidden]
     states: list[Tensor]  # [token, hidden] for questions, reviews, keys and values
 
 
@@ -112,19 +112,21 @@ class Encoder(nn.Module):
         self.position = nn.Embedding(REVIEW_WORDS, size.embedding)
         for table, spread in ((self.word, 0.7), (self.tag, 0.3), (self.position, 0.1)):
             nn.init.normal_(table.weight, std=spread)
-        self.dropout = nn.Dropout(size.dropout)
+        self.dropout, self.word_dropout = nn.Dropout(size.dropout), size.word_dropout
         self.readers = nn.ModuleList(
             BiLSTM(size.embedding, size.hidden) for _ in ("question", "review", "key", "value")
         )
         self.reviews = ReviewEncoder(size)
         self.attributes = AttributeEncoder(size)
+        self.match = nn.Linear(MATCH_FEATURES, size.hidden, bias=False) if size.word_match else None
 
     def forward(self, batch: Batch) -> Encoded:
         parts: list[Texts] = [batch.questions, batch.reviews, batch.keys, batch.values]
         # One look-up for all parts, since each look-up's gradient is a table of the vocabulary's size.
-        terms = self.word(torch.cat([part.words for part in parts])) + self.tag(
-            torch.cat([part.tags for part in parts])
-        )
+        words = torch.cat([part.words for part in parts])
+        if self.training and self.word_dropout:  # most words of a new page are unknown, or nearly so
+            words = words.masked_fill(torch.rand(len(words), device=words.device) < self.word_dropout, UNKNOWN)
+        terms = self.word(words) + self.tag(torch.cat([part.tags for part in parts]))
         terms = self.dropout(terms).split([len(part.words) for part in parts])
         states, finals = zip(
             *(
@@ -135,4 +137,5 @@ class Encoder(nn.Module):
         )
         question = finals[0][: len(batch.question_lengths)]
         reviews = self.reviews(states[1], states[0], batch)
-        return Encoded(question, reviews, self.attributes(states[2], finals[3], question, batch), list(states))
+        nodes = self.dropout(torch.cat([reviews, self.attributes(states[2], finals[3], question, batch).float()]))
+        return Encoded(question, nodes + self.match(batch.node_match) if self.match else nodes, list(states))

@@ -2,15 +2,20 @@
 
 from dataclasses import dataclass, fields
 
+import numpy as np
+import pyarrow as pa
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from rahgnn.model.batch import IGNORED, Batch, Tensors
+from rahgnn.model.batch import IGNORED, Batch, Tensors, collate, targets
 from rahgnn.model.copying import Copier, Copyable
 from rahgnn.model.decoder import Attended, Decoder, State
 from rahgnn.model.encoder import Encoder
+from rahgnn.model.generated import Generated, generated
 from rahgnn.model.reasoning import Reasoning
+from rahgnn.model.search import beam_search
+from rahgnn.model.selection import Selector, selection_loss, supporting_nodes
 from rahgnn.presets import Architecture
 from rahgnn.vocabulary import END, Vocabulary
 
@@ -44,11 +49,19 @@ class Rahgnn(nn.Module):
         self.reasoning = Reasoning(architecture)
         self.decoder = Decoder(architecture, vocabulary.spoken)
         self.copier = Copier(architecture) if architecture.copy else None
+        self.selector = Selector(architecture) if architecture.selection else None
+
+    def collate(self, graphs: pa.Table) -> Batch:
+        return collate(graphs, self.vocabulary)
+
+    def targets(self, examples: pa.Table) -> Tensor:
+        return targets(examples, self.vocabulary, self.architecture.answer_words, copy=self.architecture.copy)
 
     def encode(self, batch: Batch) -> Memory:
         encoded = self.encoder(batch)
-        nodes = self.reasoning(encoded.reviews, encoded.attributes, encoded.question, batch)
-        graph = self.decoder.on_graph.over(batch.node_grid.take(nodes), batch.node_grid.real)
+        nodes = self.reasoning(encoded.nodes, encoded.question, batch.nodes)
+        choice = self.selector(nodes, encoded.question, batch) if self.selector else None
+        graph = self.decoder.on_graph.over(batch.nodes.node_grid.take(nodes), batch.nodes.node_grid.real, choice)
         question = self.decoder.on_question.over(batch.question_grid.take(encoded.states[0]), batch.question_grid.real)
         copyable = self.copier.over(encoded.states, batch.sources) if self.copier else None
         return Memory(self.decoder.begin(encoded.question, graph), graph, question, copyable, batch.input_ids)
@@ -97,5 +110,30 @@ class Rahgnn(nn.Module):
         return Reading(chance[..., 0].log() * real, drew_on[..., :nodes] / chance.detach() * real[..., None])
 
     def forward(self, batch: Batch, answers: Tensor) -> Tensor:
-        """The negative log-likelihood, summed over all words."""
-        return -self.read(answers, self.encode(batch)).log_chance.sum()
+        """The negative log-likelihood, summed over all words, and in training the selector's loss too."""
+        memory = self.encode(batch)
+        loss = -self.read(answers, memory).log_chance.sum()
+        if self.selector and self.training:
+            supporting = supporting_nodes(answers, batch.sources, memory.graph.real)
+            loss = loss + self.architecture.selection * selection_loss(memory.graph.prior, supporting)
+        return loss
+
+    def generate(self, graphs: pa.Table) -> list[Generated]:
+        memory, vocabulary = self.encode(self.collate(graphs).to(self.encoder.word.weight.device)), self.vocabulary
+        answers = beam_search(self, memory, len(graphs), self.architecture.beam)
+        reading = self.read(answers, memory)
+
+        def word(number: int, lexicon: pa.ListScalar) -> str:
+            spoken = vocabulary.spoken
+            return vocabulary.words[number] if number < spoken else lexicon[number - spoken].as_py()
+
+        said = [
+            [word(number, lexicon) for number in numbers if number > END]
+            for numbers, lexicon in zip(answers.tolist(), graphs["lexicon"], strict=True)
+        ]
+        drew_on = F.normalize((reading.drew_on * (answers > END)[..., None]).sum(1), p=1)
+        return generated(said, answers, reading.log_chance, drew_on, memory.graph.prior.amax(1).exp())
+
+    def nodes_read(self, batch: Batch) -> list[np.ndarray]:
+        """Where each graph's nodes in the batch are in the whole graph."""
+        return [np.arange(size) for size in batch.nodes.node_grid.real.sum(1).tolist()]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from rahgnn.model.batch import Batch
+from rahgnn.model.batch import Nodes
 from rahgnn.model.lstm import tanh
 from rahgnn.presets import Architecture
 
@@ -37,23 +37,23 @@ class Layer(nn.Module):
         self.semantic = nn.Linear(3 * hidden, hidden)
         self.scale = hidden**-0.5
 
-    def forward(self, nodes: Tensor, residual: Tensor, question: Tensor, batch: Batch) -> Reasoned:
+    def forward(self, nodes: Tensor, residual: Tensor, question: Tensor, graph: Nodes) -> Reasoned:
         """From [node, inputs], [node, hidden] and [node, hidden]."""
-        reviews, attributes = nodes.tensor_split([len(batch.review_words.starts)])
+        reviews, attributes = nodes.tensor_split([graph.first_attribute])
         projected = torch.cat([self.review(reviews), self.attribute(attributes)])
         g = self.norm(projected + residual)
         narrow = g.to(projected.dtype)
-        u, alpha = self.neighbour_summary(narrow, batch)
+        u, alpha = self.neighbour_summary(narrow, graph)
         beta = self.subgraph_weights(narrow, u, question)
         # The weights sum to one, so the weighted sum of [g×u; g; u] is that of u, joined with g.
         return Reasoned(joined(narrow, (beta * u).sum(1)), g, alpha, beta)
 
-    def neighbour_summary(self, g: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+    def neighbour_summary(self, g: Tensor, graph: Nodes) -> tuple[Tensor, Tensor]:
         """Node-level attention. [node, hidden] -> u [node, subgraph, hidden], zero with no neighbour, and α."""
-        rows = batch.node_grid.take(g)
-        scores = (batch.node_grid.take(self.relation(g)) @ rows.mT).float() * self.scale
-        weights = torch.where(batch.edges, scores[:, :, None], MASKED).softmax(-1) * batch.edges
-        return (weights.flatten(1, 2) @ rows).view(-1, 2, g.shape[1]).index_select(0, batch.node_place), weights
+        rows = graph.node_grid.take(g)
+        scores = (graph.node_grid.take(self.relation(g)) @ rows.mT).float() * self.scale
+        weights = torch.where(graph.edges, scores[:, :, None], MASKED).softmax(-1) * graph.edges
+        return (weights.flatten(1, 2) @ rows).view(-1, 2, g.shape[1]).index_select(0, graph.node_place), weights
 
     def subgraph_weights(self, g: Tensor, u: Tensor, question: Tensor) -> Tensor:
         """Semantic-level attention. -> β [node, subgraph, 1]."""
@@ -64,18 +64,14 @@ class Layer(nn.Module):
 class Reasoning(nn.Module):
     def __init__(self, size: Architecture) -> None:
         super().__init__()
-        self.match = nn.Linear(3, size.hidden, bias=False) if size.word_match else None
-        self.dropout = nn.Dropout(size.dropout)
         self.layers = nn.ModuleList(Layer(size.hidden * (3 if n else 1), size.hidden) for n in range(size.layers))
         self.narrow = nn.Linear(3 * size.hidden, size.hidden)
         self.norm = nn.LayerNorm(size.hidden)
 
-    def forward(self, reviews: Tensor, attributes: Tensor, question: Tensor, batch: Batch) -> Tensor:
-        """[review, hidden], [attribute, hidden], [graph, hidden] -> [node, hidden]."""
-        nodes = g = self.dropout(torch.cat([reviews, attributes.float()]))
-        if self.match is not None:
-            nodes = g = nodes + self.match(batch.node_match)
-        question = question.float().index_select(0, batch.node_graph)
+    def forward(self, nodes: Tensor, question: Tensor, graph: Nodes) -> Tensor:
+        """[node, hidden], [graph, hidden] -> [node, hidden]."""
+        g = nodes
+        question = question.float().index_select(0, graph.node_graph)
         for layer in self.layers:
-            nodes, g, _, _ = layer(nodes, g, question, batch)
+            nodes, g, _, _ = layer(nodes, g, question, graph)
         return self.norm(self.narrow(nodes) + g)

@@ -1,11 +1,12 @@
 """Batched beam search. A question's search never depends on the others in its batch."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
 from rahgnn.model.batch import IGNORED, rounded
-from rahgnn.model.rahgnn import Memory, Rahgnn
 from rahgnn.vocabulary import END, UNKNOWN
 
 
@@ -20,13 +21,14 @@ def forbid(chances: Tensor, said: Tensor) -> Tensor:
     return chances.scatter_(-1, torch.where(repeats, before[..., 2], UNKNOWN), 0)
 
 
-def beam_search(model: Rahgnn, memory: Memory, beam: int) -> Tensor:
+def beam_search(model: Any, memory: Any, graphs: int, beam: int) -> Tensor:
     """-> output numbers [graph, step], closed by END unless the answer ran out of words, then IGNORED.
 
-    Beams compete by their mean log chance a word. A search ends when its best beam has ended.
+    Beams compete by their mean log chance a word. A search ends when its best beam has ended. `model` has
+    `next_word`, and `memory` and the state in its `first` are `Tensors` with a row for each graph.
     """
     most = model.architecture.answer_words + 1
-    rows = torch.arange(len(memory.input_ids), device=memory.input_ids.device)
+    rows = torch.arange(graphs, device=next(model.parameters()).device)
     answers = rows.new_full((len(rows), most), END)
     state = memory.first.map(lambda part: part.expand(-1, beam, -1))
     said = rows.new_full((len(rows), beam, 2), END)
@@ -51,7 +53,7 @@ def beam_search(model: Rahgnn, memory: Memory, beam: int) -> Tensor:
             break
         if rounded(left) < len(rows):
             kept = done.int().argsort(stable=True)[: rounded(left)]
-            memory, state = (held.map(lambda part: part[kept]) for held in (memory, state))  # type: ignore[assignment]  # noqa: B023
+            memory, state = (held.map(lambda part: part[kept]) for held in (memory, state))  # noqa: B023
             rows, said, total, length, ended, done = (part[kept] for part in (rows, said, total, length, ended, done))
     answers = answers[:, : step + 1]
     return answers.masked_fill((answers == END).cumsum(1) - (answers == END).int() > 0, IGNORED)

@@ -11,10 +11,10 @@ import safetensors.torch
 import torch
 from torch import Tensor, distributed, nn
 
-from rahgnn.graph_table import unnest
-from rahgnn.model.batch import IGNORED, Batch, collate, targets
+from rahgnn.model.batch import IGNORED, Tensors
 from rahgnn.model.device import autocast
-from rahgnn.model.rahgnn import Rahgnn
+from rahgnn.model.generation import Model
+from rahgnn.model.weights import save_weights
 from rahgnn.presets import STEP_EXAMPLES, Recipe
 from rahgnn.schedule import Schedule
 
@@ -45,16 +45,18 @@ class History:
 class Training:
     """Every worker is given all of a step's examples, and takes its share of them."""
 
-    def __init__(self, model: Rahgnn, recipe: Recipe, schedule: Schedule, seed: int, dtype: torch.dtype) -> None:
+    def __init__(self, model: Model, recipe: Recipe, schedule: Schedule, seed: int, dtype: torch.dtype) -> None:
         self.model, self.recipe, self.schedule, self.seed, self.dtype = model, recipe, schedule, seed, dtype
         self.device = next(model.parameters()).device
         shared = distributed.is_initialized()
         self.rank, self.workers = (distributed.get_rank(), distributed.get_world_size()) if shared else (0, 1)
         self._parallel = nn.parallel.DistributedDataParallel(model, gradient_as_bucket_view=True) if shared else model
+        self._learnt = {name: value for name, value in model.named_parameters() if value.requires_grad}
+        learnt = list(self._learnt.values())
         self._optimiser = (
-            torch.optim.AdamW(model.parameters(), betas=(0.9, 0.98), fused=True)
+            torch.optim.AdamW(learnt, betas=(0.9, 0.98), fused=True)
             if recipe.optimiser == "adamw"
-            else torch.optim.Adagrad(model.parameters(), initial_accumulator_value=0.1, fused=self.device.type == "cpu")
+            else torch.optim.Adagrad(learnt, initial_accumulator_value=0.1, fused=self.device.type == "cpu")
         )
         self._scaler = torch.GradScaler(self.device.type, enabled=dtype == torch.float16)
         self._recent = torch.zeros(2, device=self.device)  # this worker's loss and steps since the last validation
@@ -68,14 +70,12 @@ class Training:
             history.steps >= self.schedule.steps or history.since_best >= self.recipe.patience or not history.can_gain
         )
 
-    def _inputs(self, examples: pa.Table) -> tuple[Batch, Tensor]:
-        size, vocabulary = self.model.architecture, self.model.vocabulary
-        answers = targets(examples, vocabulary, size.answer_words, copy=size.copy)
-        return collate(examples, vocabulary).to(self.device), answers.to(self.device)
+    def _inputs(self, examples: pa.Table) -> tuple[Tensors, Tensor]:
+        return self.model.collate(examples).to(self.device), self.model.targets(examples).to(self.device)
 
     def backward(self, examples: pa.Table) -> Tensor:
         """Leaves on every worker the gradient of the mean loss a word, over all the examples."""
-        words = (unnest(examples["answer_words"])[1].clip(max=self.model.architecture.answer_words) + 1).sum()
+        words = int((self.model.targets(examples) != IGNORED).sum())
         own = examples.take(np.arange(self.rank, len(examples), self.workers))
         self._optimiser.zero_grad()
         with autocast(self.device, self.dtype):
@@ -114,10 +114,15 @@ class Training:
         self._recent.zero_()
         self.history.validations.append({"step": self.history.steps, "train_loss": train_loss, "loss": loss})
         if loss == min(entry["loss"] for entry in self.history.validations):
-            self.best = {name: value.to("cpu", copy=True) for name, value in self.model.state_dict().items()}
+            self.best = {name: value.to("cpu", copy=True) for name, value in self._learnt.items()}
+
+    def best_weights(self) -> bytes:
+        """All of the model's. Training cannot go on after this."""
+        self.model.load_state_dict(self.best, strict=False)
+        return save_weights(self.model)
 
     def checkpoint(self) -> bytes:
-        groups = {"now": self.model.state_dict(), "best": self.best, **self._optimiser.state_dict()["state"]}
+        groups = {"now": self._learnt, "best": self.best, **self._optimiser.state_dict()["state"]}
         tensors = {f"{group}/{name}": value for group, held in groups.items() for name, value in held.items()}
         notes = json.dumps({"history": asdict(self.history), "scaler": self._scaler.state_dict()}).encode()
         return safetensors.torch.save({**tensors, "notes/json": torch.frombuffer(bytearray(notes), dtype=torch.uint8)})
@@ -129,7 +134,7 @@ class Training:
             groups.setdefault(group, {})[name] = value
         notes = json.loads(groups.pop("notes")["json"].numpy().tobytes())
         self.history, self.best = History(**notes["history"]), groups.pop("best", {})
-        self.model.load_state_dict(groups.pop("now"))
+        self.model.load_state_dict(groups.pop("now"), strict=False)
         self._scaler.load_state_dict(notes["scaler"])
         state = {int(parameter): held for parameter, held in groups.items()}
         self._optimiser.load_state_dict({**self._optimiser.state_dict(), "state": state})

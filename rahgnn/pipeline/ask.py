@@ -12,8 +12,6 @@ from rahgnn.corpus.cleaning import clean_id, clean_text
 from rahgnn.corpus.display import printable
 from rahgnn.corpus.products import rows_of
 from rahgnn.errors import UserError
-from rahgnn.evidence.bm25 import query_words
-from rahgnn.evidence.sift import SIFTED, hashed, sift
 from rahgnn.evidence.words import Segmenter
 from rahgnn.hashing import derived_id
 from rahgnn.pipeline.inference import load_writer
@@ -30,18 +28,17 @@ def ask(job: Job, product: str, question: str) -> dict[str, Any]:
     with ThreadPoolExecutor(1) as background:  # importing torch takes as long as all the rest
         writing = background.submit(load_writer, card, job.store.models.parts(card))
         graph = _graph(job.corpus, asked, Segmenter(card.dictionary, card.stop_words))
-        (row,) = writing.result()(graph).drop_columns(["question_id", "fingerprint", "generated_at"]).to_pylist()
+        (row,) = (
+            writing.result()(graph).drop_columns(["question_id", "fingerprint", "generated_at", "signals"]).to_pylist()
+        )
     return row
 
 
 def _graph(corpus: Corpus, asked: pl.DataFrame, segmenter: Segmenter) -> pa.Table:
-    from rahgnn.evidence.graph import build_graphs  # SciPy is slow to import
+    from rahgnn.evidence.pages import link_pages  # SciPy is slow to import
 
-    product, only = asked["product_id"].item(), pl.lit(0, pl.UInt32)
+    product = asked["product_id"].item()
     page = [rows for table in ("reviews", "attributes") if len(rows := rows_of(product, corpus, table))]
     if not page and not any(len(rows_of(product, corpus, table)) for table in ("products", "questions")):
         raise UserError(f"The corpus has no product '{printable(product)}'. `rahgnn check` shows some of its ids.")
-    asked = asked.with_columns(question_id=derived_id("question"), fingerprint=pl.lit(0, pl.UInt64), product=only)
-    wanted = query_words(asked, segmenter).select("product", "word")
-    sifted = [sift(hashed(rows.with_columns(product=only)), wanted, segmenter) for rows in page]
-    return pa.concat_tables(build_graphs(asked, pl.concat([SIFTED.to_frame(), *sifted]), segmenter))
+    return link_pages(asked.with_columns(question_id=derived_id("question")), page, segmenter)

@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rahgnn.answer_table import DRAFTS, Status
+from rahgnn.answer_table import DRAFTS, WRITTEN, Status
 from rahgnn.corpus import Tally
 from rahgnn.corpus.products import rows_in
 from rahgnn.corpus.tables import SCHEMAS
@@ -90,7 +90,7 @@ def trial(job: Job, limit: int) -> dict[str, Any]:
     _, store = job.corpus, job.store
     card, (questions, tally), graphs = store.models.find(None), job.questions(), Graphs(store.files, "trial")
     some = questions.filter(_IS_OPEN).sort(file_of(), "question_id").head(limit)
-    drafts = [DRAFTS.empty_table()]
+    drafts = [WRITTEN.empty_table()]
     with job.lock("trial", "backfill --limit"):
         try:
             if len(some):
@@ -99,7 +99,13 @@ def trial(job: Job, limit: int) -> dict[str, Any]:
         finally:
             store.files.clear(graphs.folder)
     rows = pa.concat_tables(drafts)
-    return {"model": card.id, "generated": len(rows), "kept": 0, "removed": 0, "examples": _examples(rows, limit)}
+    return {
+        "model": card.id,
+        "generated": len(rows),
+        "kept": 0,
+        "removed": 0,
+        "examples": _examples(rows.select(DRAFTS.names), limit),
+    }
 
 
 def _changes(before: pl.DataFrame, after: pl.DataFrame) -> dict[str, int]:

@@ -30,6 +30,7 @@ _DRIVER_DEFAULTS = {
 }
 _WORKER_ENVIRONMENT = {
     "POLARS_MAX_THREADS": "1",  # a task has one core
+    "GOMP_SPINCOUNT": "10000",  # torch's idle threads would otherwise spin on cores that a backfill is sharing
     # Without these glibc hands every large tensor back to the kernel, and a third of the time goes on page faults.
     "GLIBC_TUNABLES": "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=4294967296:glibc.malloc.hugetlb=1",
 }

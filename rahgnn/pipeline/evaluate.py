@@ -20,9 +20,11 @@ from rahgnn.store.models import Parts
 
 
 def answer_beside_people(job: Job, graphs: pl.DataFrame, card: ModelCard, parts: Parts) -> pl.DataFrame:
-    """The model's rows for graphs(question_id, file, group, answers), with `answers`."""
+    """The model's rows for graphs(question_id, file, group, answers), with their other columns."""
     rows = pl.DataFrame(pa.concat_tables(answer(job, graphs, card, parts, "Scoring")))
-    return rows.join(graphs.select("question_id", "answers"), on="question_id").sort("question_id")
+    return rows.join(graphs.drop(set(rows.columns) - {"question_id"}, strict=False), on="question_id").sort(
+        "question_id"
+    )
 
 
 def scores(rows: pl.DataFrame) -> dict[str, float]:

@@ -15,7 +15,7 @@ Task = list[tuple[str, list[str], int]]  # file, questions and row group
 
 
 def load_writer(card: ModelCard, parts: Parts, threads: int | None = None) -> Callable[[pa.Table], pa.Table]:
-    """GRAPHS -> DRAFTS, in this process."""
+    """GRAPHS -> WRITTEN, in this process."""
     from rahgnn.answers.writer import Writer  # a backfill's driver does not import torch
     from rahgnn.model.device import fastest_dtype, take_device
     from rahgnn.model.generation import load
@@ -44,7 +44,7 @@ def _tasks(wanted: pl.DataFrame) -> list[Task]:
 
 
 def answer(job: Job, wanted: pl.DataFrame, card: ModelCard, parts: Parts, stage: str) -> Iterator[pa.Table]:
-    """DRAFTS for the graphs wanted(question_id, file, group), as they come."""
+    """WRITTEN for the graphs wanted(question_id, file, group), as they come."""
     if not (tasks := _tasks(wanted)):
         return
     crew = job.cluster.inference(len(tasks))

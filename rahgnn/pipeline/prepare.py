@@ -85,9 +85,7 @@ def update_graphs(
     names = pl.Series([graphs.name(shard, shards) for shard in range(shards)])
     stored = graphs.index()
     reusable = stored.clear() if force else stored
-    questions = questions.with_columns(
-        product=pl.col("product_id").rank("dense") - 1, shard=shard_of(shards)
-    )
+    questions = questions.with_columns(product=pl.col("product_id").rank("dense") - 1, shard=shard_of(shards))
     questions = questions.with_columns(file=names.gather(questions["shard"])).join(
         reusable.select("question_id", "file", stored="fingerprint"), on=["question_id", "file"], how="left"
     )

@@ -13,6 +13,7 @@ from rahgnn.pipeline.job import Job
 from rahgnn.presets import Preset
 from rahgnn.store.graphs import Graphs
 from rahgnn.store.training import TrainingRun
+from rahgnn.vocabulary import Borrowed
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,15 @@ def _copy_examples(
     return files, counts
 
 
-def take_examples(job: Job, run: TrainingRun, chosen: pl.DataFrame, segmenter: Segmenter, preset: Preset) -> Examples:
+def take_examples(
+    job: Job,
+    run: TrainingRun,
+    chosen: pl.DataFrame,
+    segmenter: Segmenter,
+    preset: Preset,
+    start: tuple[Borrowed, bytes] | None,
+) -> Examples:
+    """`start` is a pretrained backbone, with its weights."""
     if note := run.note("examples"):
         return Examples(**note)
     from rahgnn.pipeline.tasks import spread
@@ -73,23 +82,36 @@ def take_examples(job: Job, run: TrainingRun, chosen: pl.DataFrame, segmenter: S
             counts += counted
             counts = [add_counts(counts)] if len(counts) > 32 else counts
             advance(1)
-    run.parts.write_vocabulary(choose_vocabulary(add_counts(counts), preset))
+    if start:
+        run.parts.write_vocabulary(start[0])
+        run.write_start(start[1])
+    else:
+        run.parts.write_vocabulary(choose_vocabulary(add_counts(counts), preset))
     run.write_note("examples", files)
     return Examples(**files)
 
 
-def _copy_graphs(source: Graphs, target: Graphs, wanted: pl.DataFrame) -> None:
+def _copy_graphs(source: Graphs, target: Graphs, segmenter: Segmenter, wanted: pl.DataFrame) -> pl.DataFrame:
+    from rahgnn.evidence.decoys import decoys_of  # SciPy is slow to import
+
     groups = wanted.group_by("file", "group").agg("question_id").rows()
     table = pa.concat_tables(source.read(file, questions, group) for file, group, questions in groups)
-    target.write(f"{target.folder}/{wanted['file'][0].rpartition('/')[2]}", table)
+    decoys = decoys_of(table, dict(wanted.select("question_id", "answers").rows()), segmenter)
+    target.write(f"{target.folder}/{wanted['file'][0].rpartition('/')[2]}", pa.concat_tables([table, decoys]))
+    best = pl.col("nodes").list.first().struct.field("text")
+    return pl.DataFrame(table.select(["question_id", "nodes"])).select("question_id", quote=best)
 
 
-def take_validation(job: Job, graphs: pl.DataFrame, target: Graphs) -> pl.DataFrame:
-    """Copies the validation split's graphs, to be answered once training is over. Returns where they are."""
+def take_validation(job: Job, graphs: pl.DataFrame, target: Graphs, segmenter: Segmenter) -> pl.DataFrame:
+    """Copies the validation split's graphs, and adds decoys, to be answered once training is over.
+
+    Returns where they are, with `answers` and the best match as `quote`. A decoy has neither.
+    """
     from rahgnn.pipeline.tasks import spread
 
-    wanted = graphs.filter(split="validation")
+    wanted, copy = graphs.filter(split="validation"), partial(_copy_graphs, job.store.graphs, target, segmenter)
     target.files.clear(target.folder)
     with job.progress.stage("Copying examples"):
-        list(spread(job.cluster, partial(_copy_graphs, job.store.graphs, target), wanted.partition_by("file")))
-    return target.index().join(wanted.select("question_id", "answers"), on="question_id")
+        quotes = pl.concat(spread(job.cluster, copy, wanted.partition_by("file")))
+    known = wanted.select("question_id", "answers").join(quotes, on="question_id")
+    return target.index().join(known, on="question_id", how="left")

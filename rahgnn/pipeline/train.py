@@ -1,19 +1,18 @@
 """Trains a model, scores it on validation, and decides whether it becomes the current one."""
 
 import hashlib
-from dataclasses import replace
+from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
 import polars as pl
 
-from rahgnn.answer_table import Reason
-from rahgnn.errors import RunError, UserError
-from rahgnn.evaluation.metrics import sentence_chrf
-from rahgnn.evaluation.threshold import fit_threshold, quality_curve
+from rahgnn.config import Config
+from rahgnn.errors import UserError, needing_pretrained
 from rahgnn.evidence.words import Segmenter
 from rahgnn.hashing import stable_hash
 from rahgnn.model_card import ModelCard
+from rahgnn.pipeline.calibrate import calibrated
 from rahgnn.pipeline.evaluate import answer_beside_people, scores
 from rahgnn.pipeline.fit import Plan, fit
 from rahgnn.pipeline.job import Job
@@ -22,14 +21,20 @@ from rahgnn.pipeline.snapshot import choose, take_examples, take_validation
 from rahgnn.presets import PRESETS
 from rahgnn.schedule import Schedule
 from rahgnn.store.training import TrainingRun
+from rahgnn.vocabulary import Borrowed
+
+_SPELLING_SAMPLE = 2000  # questions
 
 
 def train(job: Job, *, promote: bool = False) -> dict[str, Any]:
     config, preset = job.config, PRESETS[job.config.model]
     with job.recorded("train") as result:
+        if not preset.architecture.pretrained and {"backbone", "reranker"} & config.model_fields_set:
+            raise UserError(f"{config.model} has no backbone and no reranker. Add --model rahgnn-pretrained.")
         (questions, tally), segmenter, store = job.questions(), job.segmenter(), job.store
         if questions["split"].is_null().all():
             raise UserError("No question in the corpus has a person's answer, so there is nothing to train on.")
+        start = _fetch(job.config, questions) if preset.architecture.pretrained else None
         crew = job.cluster.training(config.workers)
         with job.lock("training", "train") as lock:
             with job.hold_store("train"):  # only while the graphs are read, so that nights go on during training
@@ -37,19 +42,22 @@ def train(job: Job, *, promote: bool = False) -> dict[str, Any]:
                 chosen, left_out = choose(prepared.graphs, preset)
                 run = TrainingRun(store.files, _key(job, chosen))
                 run.clear_others()
-                examples = take_examples(job, run, chosen, segmenter, preset)
-                validation = rivals_validation = take_validation(job, prepared.graphs, run.graphs("graphs"))
+                examples = take_examples(job, run, chosen, segmenter, preset, start)
+                del start
+                validation = rivals_validation = take_validation(job, prepared.graphs, run.graphs("graphs"), segmenter)
                 rival = store.models.current()
                 if rival and (theirs := Segmenter(rival.dictionary, rival.stop_words)) != segmenter:
                     graphs = update_graphs(job, questions, tally, theirs, store.graphs).graphs
-                    rivals_validation = take_validation(job, graphs, run.graphs("rival-graphs"))
+                    rivals_validation = take_validation(job, graphs, run.graphs("rival-graphs"), theirs)
 
             schedule = Schedule.of(preset.recipe, sum(examples.train.values()), config.max_steps)
             history = fit(Plan(run, preset, examples, schedule, config.seed, crew.threads), crew, job.progress)
             card = _add_model(job, run, segmenter, history, validation)
             run.write_curves(card.steps, "validation", card.validation)
             if (rival := store.models.current()) and rival.id != card.id:
-                rows = answer_beside_people(job, rivals_validation, rival, store.models.parts(rival))
+                rows = answer_beside_people(
+                    job, rivals_validation.drop_nulls("answers"), rival, store.models.parts(rival)
+                )
                 result["rival"] = {"model": rival.id, **scores(rows)}
             promoted = promote or "rival" not in result or _rank(card.validation) >= _rank(result["rival"])
             lock.confirm()
@@ -65,16 +73,34 @@ def train(job: Job, *, promote: bool = False) -> dict[str, Any]:
             "left_out": left_out,
             "validation": card.validation,
             "threshold": card.threshold,
+            "at_threshold": next((asdict(cut) for cut in card.quality if cut.confidence == card.threshold), None),
+            "unproven": card.unproven,
             "promoted": promoted,
             "tensorboard": str(store.location / run.curves),
         }
     return result
 
 
+def _fetch(config: Config, questions: pl.DataFrame) -> tuple[Borrowed, bytes]:
+    with needing_pretrained():
+        from rahgnn.model.pretrained.fetching import fetch
+    some = questions.filter(split="train").sort(stable_hash("question_id")).head(_SPELLING_SAMPLE)
+    texts = some.select(pl.concat_list("question", "answers").explode()).to_series().to_list()
+    return fetch(config.backbone, None if config.reranker.lower() == "none" else config.reranker, texts)
+
+
 def _key(job: Job, chosen: pl.DataFrame) -> str:
     config = job.config
     data = chosen.select(stable_hash("fingerprint", "split", pl.col("answers").list.sort().list.join("\x1e")).sum())
-    settings = config.model, PRESETS[config.model], config.seed, config.max_steps, data.item()
+    settings = (
+        config.model,
+        PRESETS[config.model],
+        config.seed,
+        config.max_steps,
+        data.item(),
+        config.backbone,
+        config.reranker,
+    )
     return f"{config.model}-{hashlib.sha256(repr(settings).encode()).hexdigest()[:16]}"
 
 
@@ -88,31 +114,19 @@ def _add_model(
     config, weights = job.config, run.parts.weights()
     card = ModelCard(
         # Named by its weights: training the same model again does not make the next backfill start over.
-        id=f"{config.model}-{hashlib.sha256(weights + run.key.encode()).hexdigest()[:8]}",
+        id=f"{config.model}-{hashlib.sha256(weights + f'{run.key}{config.precision}'.encode()).hexdigest()[:8]}",
         name=config.model,
         trained_at=datetime.now(UTC).isoformat(timespec="seconds"),
         architecture=PRESETS[config.model].architecture,
         recipe=PRESETS[config.model].recipe,
         seed=config.seed,
+        precision=config.precision,
         steps=history["steps"],
         losses=tuple(history["validations"]),
         dictionary=segmenter.dictionary,
         stop_words=segmenter.stop_words,
     )
-    rows = answer_beside_people(job, validation, card, run.parts)
-    if (rows["reason"] == Reason.MODEL_ERROR.value).mean() > 0.5:  # type: ignore[operator]
-        raise RunError(
-            "The trained model fails on most validation questions, so it was not kept. See the workers' logs."
-        )
-    showable = rows.filter(reason=Reason.UNPROVEN_MODEL.value)  # nothing but the threshold stands in their way
-    closeness = sentence_chrf(showable["answer"].to_list(), showable["answers"].to_list())
-    confidences = showable["confidence"].to_list()
-    card = replace(
-        card,
-        validation=scores(rows),
-        threshold=fit_threshold(confidences, closeness),
-        quality=quality_curve(confidences, closeness, len(rows)),
-    )
+    card = calibrated(card, answer_beside_people(job, validation, card, run.parts), segmenter)
     parts = job.store.models.parts(card)
     parts.write_weights(weights)
     parts.write_vocabulary(run.parts.vocabulary())

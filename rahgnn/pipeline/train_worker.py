@@ -8,14 +8,13 @@ from datetime import timedelta
 
 import ray
 import ray.train
-import safetensors.torch
 import torch
 from ray.train.collective import broadcast_from_rank_zero
 from torch import distributed
 
 from rahgnn.model.device import fastest_dtype, take_device
 from rahgnn.model.examples import steps_from
-from rahgnn.model.rahgnn import Rahgnn
+from rahgnn.model.generation import load
 from rahgnn.model.training import Diverged, Training
 from rahgnn.pipeline.fit import Plan
 
@@ -54,7 +53,7 @@ def _every(seconds: float) -> Callable[[], bool]:
 def _train(plan: Plan, device: torch.device) -> None:
     run, read = plan.run, plan.run.files.read_table
     torch.manual_seed(plan.seed)
-    model = Rahgnn(plan.preset.architecture, run.parts.vocabulary()).to(device)
+    model = load(plan.preset.architecture, run.parts.vocabulary(), run.start(), device)
     training = Training(model, plan.preset.recipe, plan.schedule, plan.seed, fastest_dtype(device))
     if checkpoint := run.checkpoint():
         training.restore(checkpoint)
@@ -74,7 +73,7 @@ def _train(plan: Plan, device: torch.device) -> None:
         if leads and progress_due():
             run.write_note("progress", {"steps": history.steps})
     if leads:
-        run.parts.write_weights(safetensors.torch.save(training.best))
+        run.parts.write_weights(training.best_weights())
         run.write_note("outcome", {**asdict(history), "resumed_from": resumed_from, "device": device.type})
 
 

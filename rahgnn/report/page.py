@@ -13,7 +13,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from rahgnn.answer_table import Status
-from rahgnn.evaluation.threshold import CLOSE_CHRF
 from rahgnn.report.axis import Axis
 from rahgnn.report.entries import Entry
 from rahgnn.store import Store
@@ -32,7 +31,7 @@ def render(store: Store, rows: pl.DataFrame, entries: list[Entry], *, synthetic:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals |= {"Axis": Axis, "STATUSES": [status.value for status in Status], "CLOSE_CHRF": CLOSE_CHRF}
+    templates.globals |= {"Axis": Axis, "STATUSES": [status.value for status in Status]}
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": asdict}
     templates.filters |= {
         "number": "{:,}".format,

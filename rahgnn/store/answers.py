@@ -89,7 +89,7 @@ class Drafts:
         sink = pa.BufferOutputStream()
         with pq.ParquetWriter(sink, DRAFTS, compression="zstd") as writer:
             for own in range(FILES):
-                writer.write_table(drafts.filter(number == own), len(drafts))
+                writer.write_table(drafts.select(DRAFTS.names).filter(number == own), len(drafts))
         self.files.write(f"drafts/{uuid.uuid4().hex}.parquet", sink.getvalue().to_pybytes())
 
     def _read(self, part: Callable[[pq.ParquetFile], pa.Table]) -> list[pa.Table]:

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 from rahgnn.errors import UserError
 from rahgnn.model_card import ModelCard
 from rahgnn.store.files import Files
-from rahgnn.vocabulary import Vocabulary
+from rahgnn.vocabulary import Borrowed, Vocabulary
 
 _CURRENT = "models/current.json"
 
@@ -57,13 +57,13 @@ class Parts:
     files: Files
     folder: str
 
-    def vocabulary(self) -> Vocabulary:
-        return TypeAdapter(Vocabulary).validate_json(self.files.read(f"{self.folder}/vocabulary.json"))
+    def vocabulary(self) -> Vocabulary | Borrowed:
+        return TypeAdapter(Vocabulary | Borrowed).validate_json(self.files.read(f"{self.folder}/vocabulary.json"))
 
     def weights(self) -> bytes:
         return self.files.read(f"{self.folder}/weights.safetensors")
 
-    def write_vocabulary(self, vocabulary: Vocabulary) -> None:
+    def write_vocabulary(self, vocabulary: Vocabulary | Borrowed) -> None:
         self.files.write_json(f"{self.folder}/vocabulary.json", asdict(vocabulary))
 
     def write_weights(self, weights: bytes) -> None:

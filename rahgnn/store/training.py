@@ -40,6 +40,14 @@ class TrainingRun:
     def write_note(self, name: str, value: object) -> None:
         self.files.write_json(self.name(f"{name}.json"), value)
 
+    def start(self) -> bytes | None:
+        """The pretrained weights that the run starts from, so that no worker needs a hub."""
+        found = self.files.fetch(self.name("start.safetensors"))
+        return found.data if found else None
+
+    def write_start(self, weights: bytes) -> None:
+        self.files.write(self.name("start.safetensors"), weights)
+
     def checkpoint(self) -> bytes | None:
         found = self.files.fetch(self.name("checkpoint.safetensors"))
         return found.data if found else None

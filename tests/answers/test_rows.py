@@ -3,14 +3,13 @@ import pyarrow as pa
 import pytest
 import torch
 
-from rahgnn.answer_table import DRAFTS, Reason
+from rahgnn.answer_table import WRITTEN, Reason
 from rahgnn.answers import writer
 from rahgnn.answers.guards import objection
 from rahgnn.answers.spelling import Page, spell
 from rahgnn.evaluation.metrics import corpus_scores
-from rahgnn.evaluation.threshold import fit_threshold
-from rahgnn.model.generation import Generated
-from rahgnn.model_card import ModelCard
+from rahgnn.model.generated import Generated
+from rahgnn.model_card import Calibration, ModelCard
 from rahgnn.presets import Recipe
 from tests.graphs import page, words_of
 from tests.model.small import small_model
@@ -61,7 +60,8 @@ def test_an_unfit_answer_is_objected_to(answer, reason):
 def writer_with(threshold):
     model, _ = small_model("rahgnn")
     about = {"id": "m", "name": "rahgnn", "trained_at": "", "seed": 0, "steps": 0, "dictionary": (), "stop_words": ()}
-    card = ModelCard(**about, architecture=model.architecture, recipe=Recipe(), threshold=threshold)
+    always = Calibration(bias=np.log(0.6 / 0.4), weights=(0,) * 8)
+    card = ModelCard(**about, architecture=model.architecture, recipe=Recipe(), calibration=always, threshold=threshold)
     return writer.Writer(card, model, torch.float32)
 
 
@@ -73,17 +73,19 @@ def writer_with(threshold):
         ("battery?", ["fine"], True, None, ("low_confidence", "unproven_model", "Fine")),
         ("battery?", ["fine"], False, 0.5, ("low_confidence", "unfinished", "Fine")),
         ("wheels?", ["fine"], True, 0.5, ("low_confidence", "unrelated_evidence", "Fine")),
+        ("battery?", "it's fine", True, 0.5, ("answered", None, "It's fine")),
+        ("battery?", "", True, 0.5, ("no_answer", "blank", None)),
         ("battery?", ["."], True, 0.5, ("no_answer", "blank", None)),
     ],
 )
 def test_a_row_says_whether_to_show_it(monkeypatch, question, words, finished, threshold, verdict):
-    monkeypatch.setattr(writer, "generate", lambda *_: [Generated(words, finished, 0.6, np.array([1.0]))])
+    monkeypatch.setattr(writer, "generate", lambda *_: [Generated(words, finished, 0, 0, 0, np.array([1.0]))])
     (row,) = writer_with(threshold).write(page(question, ["good battery"])).to_pylist()
     assert (row["status"], row["reason"], row["answer"]) == verdict
 
 
 def test_evidence_is_strongest_first_and_always_has_the_best_match(monkeypatch):
-    monkeypatch.setattr(writer, "generate", lambda *_: [Generated(["ok"], True, 1, np.array([0.0, 0.25, 0.75]))])
+    monkeypatch.setattr(writer, "generate", lambda *_: [Generated(["ok"], True, 0, 0, 0, np.array([0.0, 0.25, 0.75]))])
     (row,) = writer_with(0.5).write(page("battery?", ["Good BATTERY", "loud"], [("Colour", "red")])).to_pylist()
     assert [tuple(cited.values()) for cited in row["evidence"]] == [
         ("attribute", "Colour", "red", 0.75),
@@ -98,17 +100,9 @@ def test_a_graph_that_breaks_the_model_or_is_empty_does_not_stop_the_others():
         good.schema.get_field_index("edges"), good.field("edges"), pa.array([[0, 0]], good["edges"].type)
     )
     rows = writer_with(None).write(pa.concat_tables([good, broken, page("anything?"), good]))
-    assert rows.schema == DRAFTS
+    assert rows.schema == WRITTEN
     assert rows["status"].to_pylist() == ["no_evidence", "low_confidence", "no_answer", "low_confidence"]
     assert rows["reason"][2].as_py() == "model_error"
-
-
-def test_the_threshold_is_where_precision_is_still_met():
-    confidences = np.linspace(1, 0.01, 100).tolist()
-    assert fit_threshold(confidences, [90] * 40 + [10] * 60) == confidences[39]
-    assert fit_threshold(confidences, [90, 10] * 50) is None
-    assert fit_threshold(confidences[:19], [90] * 19) is None
-    assert fit_threshold([], []) is None
 
 
 def test_bleu_takes_every_reference_and_chinese_by_character():

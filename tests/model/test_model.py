@@ -12,6 +12,7 @@ from rahgnn.model.device import autocast
 from rahgnn.model.generation import generate
 from rahgnn.model.rahgnn import Rahgnn
 from rahgnn.model.search import beam_search, forbid
+from rahgnn.model.selection import supporting_nodes
 from rahgnn.presets import PRESETS
 from rahgnn.vocabulary import END, SPECIAL, UNKNOWN, Vocabulary
 from tests.graphs import PLAIN, page
@@ -63,7 +64,7 @@ def test_the_fast_model_gives_the_outputs_and_gradients_of_the_papers_equations(
 
 def test_the_papers_sizes_are_the_default():
     words = [*SPECIAL, "a"]
-    for preset in PRESETS.values():
+    for preset in (PRESETS["rahgnn"], PRESETS["rahgnn-paper"]):
         model = Rahgnn(preset.architecture, Vocabulary(words, {}, 3))
         assert model.encoder.readers[1].input_weight.shape == (2, 256, 4 * 256)
         assert [layer.relation.weight.shape for layer in model.reasoning.layers] == [(512, 512)] * 3
@@ -87,7 +88,7 @@ def test_beam_one_is_greedy(model_and_examples):
     model, examples = model_and_examples
     trained_a_little(model, examples)
     with torch.no_grad():
-        searched = beam_search(model, model.encode(collate(examples, model.vocabulary)), 1)
+        searched = beam_search(model, model.encode(collate(examples, model.vocabulary)), len(examples), 1)
         for row, answer in enumerate(searched):
             memory = model.encode(collate(examples.slice(row, 1), model.vocabulary))
             state, said = memory.first, [END, END]
@@ -102,10 +103,10 @@ def test_beam_one_is_greedy(model_and_examples):
 def test_in_float32_an_answer_does_not_depend_on_its_batch(model_and_examples):
     model, examples = model_and_examples
     together = generate(trained_a_little(model, examples), examples, torch.float32)
-    assert len({len(answer.words) for answer in together}) > 1
+    assert len({len(answer.said) for answer in together}) > 1
     for row, answer in enumerate(together):
         (alone,) = generate(model, examples.slice(row, 1), torch.float32)
-        assert (alone.words, alone.confidence) == (answer.words, pytest.approx(answer.confidence, rel=1e-4))
+        assert (alone.said, alone.mean_log_chance) == (answer.said, pytest.approx(answer.mean_log_chance, rel=1e-4))
 
 
 @pytest.mark.parametrize("favourite", [END, UNKNOWN, 5])
@@ -113,8 +114,8 @@ def test_a_degenerate_model_gives_no_blank_no_unknown_and_no_endless_word(favour
     model, examples = small_model("rahgnn-paper")
     model.decoder.words.bias.data[favourite] = 30
     for answer in generate(model, examples, torch.float32):
-        triples = list(zip(answer.words, answer.words[1:], answer.words[2:], strict=False))
-        assert answer.words and not set(answer.words) & set(SPECIAL) and len(set(triples)) == len(triples)
+        triples = list(zip(answer.said, answer.said[1:], answer.said[2:], strict=False))
+        assert answer.said and not set(answer.said) & set(SPECIAL) and len(set(triples)) == len(triples)
 
 
 def test_the_default_model_copies_a_word_that_it_has_never_seen():
@@ -125,8 +126,27 @@ def test_the_default_model_copies_a_word_that_it_has_never_seen():
 
     trained_a_little(model, pa.concat_tables(example(f"shade{n}") for n in range(4)), steps=40)
     (answer,) = generate(model, example("ultramarine"), torch.float32)
-    assert answer.words == ["it", "is", "ultramarine", "."]
+    assert answer.said == ["it", "is", "ultramarine", "."]
     assert answer.drew_on.argmax() == 1
+
+
+def test_the_selector_is_taught_the_node_that_the_answer_drew_on():
+    model, _ = small_model("rahgnn")
+    reviews = ["the strap is nice", "the strap is made of soft nylon", "the box is made of card"]
+    examples = pa.concat_tables(
+        answered(page("What is the strap made of?", reviews, [("Weight", "20 g")]), answer)
+        for answer in ("It is soft nylon.", "It is 20 g.")
+    )
+    batch = model.collate(examples)
+    supporting = supporting_nodes(model.targets(examples), batch.sources, batch.nodes.node_grid.real)
+    taught = [examples["nodes"][row][node]["id"].as_py() for row, node in supporting.nonzero().tolist()]
+    assert taught == ["r1", "Weight"]
+
+
+def test_a_word_is_asked_in_any_inflection():
+    model, _ = small_model("rahgnn")
+    batch = model.collate(page("Is the battery charged?", ["batteries charge slowly"]))
+    assert batch.review_words.asked.tolist() == [True, True, False]
 
 
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])

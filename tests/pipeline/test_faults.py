@@ -30,22 +30,22 @@ def test_killed_training_resumes_to_the_weights_of_an_unbroken_run(tmp_path, req
     request.addfinalizer(cluster.stop)
 
     def command(store):
-        return ["train", "--corpus", tmp_path / "shop", "--store", tmp_path / store, "--max-steps", 70]
+        return ["train", "--corpus", tmp_path / "shop", "--store", tmp_path / store, "--max-steps", 28]
 
     def checkpoint():
         (path,) = (tmp_path / "broken").glob("training/*/checkpoint.safetensors")
         return path.stat().st_mtime_ns
 
     driver = start([sys.executable, "-m", "rahgnn", *command("broken")], env=cluster.environment)
-    first = until(checkpoint, 300)  # at step 30
+    first = until(checkpoint, 300)  # at step 10
     on_node = psutil.Process(cluster.nodes[0].pid).children(recursive=True)
     (worker,) = (process for process in on_node if "RayTrainWorker" in " ".join(process.cmdline()))
     worker.kill()
-    until(lambda: checkpoint() > first, 300)  # at step 60, by a new worker
+    until(lambda: checkpoint() > first, 300)  # at step 20, by a new worker
     end(driver)
 
     resumed, unbroken = (rahgnn_json(*command(store), env=cluster.environment) for store in ("broken", "unbroken"))
-    assert (resumed["resumed_from"], unbroken["resumed_from"], resumed["steps"]) == (60, 0, 70)
+    assert (resumed["resumed_from"], unbroken["resumed_from"], resumed["steps"]) == (20, 0, 28)
     models = [Store(Location.of(os.fspath(tmp_path / store))).models for store in ("broken", "unbroken")]
     assert len({store.parts(store.current()).weights() for store in models}) == 1
     assert resumed["validations"][-1]["loss"] == unbroken["validations"][-1]["loss"]

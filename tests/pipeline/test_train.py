@@ -1,5 +1,6 @@
 """Training on real Ray Train, at a small size."""
 
+import shutil
 from dataclasses import replace
 
 import polars as pl
@@ -10,6 +11,7 @@ from rahgnn.pipeline.backfill import backfill
 from rahgnn.pipeline.train import train
 from rahgnn.presets import PRESETS, Preset
 from rahgnn.sample.shop import make_shop
+from tests.backbones import write_tiny
 
 
 @pytest.fixture(autouse=True)
@@ -54,6 +56,18 @@ def test_the_vocabulary_is_the_training_splits_and_the_dictionary_stays_with_the
     assert backfill(shop.job(), force=True)["generated"] == 16
     lexicons = pl.concat(pl.read_parquet(data)["lexicon"] for data in shop.files("graphs").values())
     assert "目前很满意" in lexicons.explode()
+
+
+def test_a_pretrained_model_trains_on_two_workers_and_backfills_without_its_source(shop, tmp_path):
+    texts = [str(table.rows()) for table in shop.tables.values()]
+    folders = {kind: write_tiny(tmp_path / "hub" / kind, kind, texts) for kind in ("t5", "reranker")}
+    settings = {"model": "rahgnn-pretrained", "backbone": folders["t5"], "reranker": folders["reranker"]}
+    result = train(shop.job(**settings, max_steps=2, workers=2))
+    assert result["steps"] == 2 and "too few" in result["unproven"]
+    shutil.rmtree(tmp_path / "hub")
+    night = backfill(shop.job())
+    assert (night["generated"], night["statuses"]["answered"]) == (8, 0)
+    assert "model_error" not in shop.answers()["reason"]
 
 
 def test_a_run_that_diverges_leaves_no_model(shop, monkeypatch):

@@ -62,13 +62,13 @@ def written():
         validation={"bleu": 20.0, "chrf": 40.0},
         threshold=0.5,
         losses=({"step": 30, "train_loss": 4.0, "loss": 2.0}, {"step": 60, "train_loss": 1.0, "loss": 3.0}),
-        quality=(Cut(confidence=0.9, shown=0.2, close=1.0), Cut(confidence=0.5, shown=0.6, close=0.8)),
+        quality=(Cut(confidence=0.9, shown=0.2, right=1.0), Cut(confidence=0.5, shown=0.6, right=0.8)),
     )
     columns = ["question_id", "product_id", "question", "answer", "status", "reason"]
     rows = pl.DataFrame([(name, *row) for name, row in QUESTIONS.items()], columns, orient="row")
     reviews = pl.DataFrame(REVIEWS, ["product_id", "text"], orient="row").with_columns(review_id=pl.lit(MARKUP))
     graphs = graphs_of(rows, reviews, pl.DataFrame(ATTRIBUTES, ["product_id", "key", "value"], orient="row"))
-    drafts = pl.DataFrame(Writer(card, model, torch.float32).write(graphs))
+    drafts = pl.DataFrame(Writer(card, model, torch.float32).write(graphs)).drop("signals")
     return model, card, graphs, drafts.update(rows, on="question_id", include_nulls=True)
 
 

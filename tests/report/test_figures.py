@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 import torch
 
-from rahgnn.evaluation.threshold import fit_threshold, quality_curve
 from rahgnn.model.batch import collate
 from rahgnn.model.explanation import relation_attention
 from rahgnn.report.axis import Axis
@@ -25,21 +24,8 @@ def test_the_heat_map_is_the_weight_that_a_layer_gives_each_neighbour(written):
         linked = graphs["edges"][graph].values.to_numpy().reshape(heat.shape[1:]) > 0
         assert ((heat > 0) == linked).all()
         for layer, out in enumerate(outputs):
-            g, u = (batch.node_grid.take(part)[graph, : len(linked)] for part in (out.g, out.n.chunk(3, 1)[2]))
+            g, u = (batch.nodes.node_grid.take(part)[graph, : len(linked)] for part in (out.g, out.n.chunk(3, 1)[2]))
             np.testing.assert_allclose(heat[layer] @ g.numpy(), u.numpy(), atol=1e-5)
-
-
-def test_the_quality_curve_counts_what_each_threshold_would_show():
-    random = np.random.default_rng(0)
-    confidences = random.random(777).round(2)
-    chrf = 100 * (random.random(777) < confidences)
-    curve = quality_curve(confidences, chrf, 1000)
-    assert fit_threshold(confidences, chrf) in [cut.confidence for cut in curve]
-    assert len(curve) <= 51 and curve[-1].shown == 0.777
-    for cut in curve:
-        shown = confidences >= cut.confidence
-        assert (cut.shown, cut.close) == pytest.approx((shown.sum() / 1000, (chrf[shown] >= 50).mean()))
-    assert quality_curve([], [], 5) == ()
 
 
 @pytest.mark.parametrize(("most", "end"), [(0, 0.1), (0.07, 0.08), (1, 1), (4.6, 5), (270, 300), (58_700, 60_000)])
