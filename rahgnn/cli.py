@@ -57,7 +57,7 @@ _training = _options(
     click.option("--backbone", metavar="NAME", help=f"A pretrained model's hub id or folder.  [default: {BACKBONE}]"),
     click.option("--reranker", metavar="NAME", help=f"What picks its evidence, or none.  [default: {RERANKER}]"),
     click.option(
-        "--precision", type=float, help=f"The share of `answered` that should be right.  [default: {PRECISION}]"
+        "--precision", type=float, help=f"How often `answered` should agree with people.  [default: {PRECISION}]"
     ),
     click.option("--workers", type=int, help="Data-parallel workers.  [default: one for each GPU, or else machine]"),
     click.option("--seed", type=int, help="[default: 0]"),

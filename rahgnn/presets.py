@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 STEP_EXAMPLES = 32  # over all workers
-PRECISION = 0.85  # the share of `answered` rows that should be right
+PRECISION = 0.75  # the share of `answered` rows that should agree with a person's answer; more than that are right
 BACKBONE, RERANKER = "google/flan-t5-small", "cross-encoder/ms-marco-MiniLM-L6-v2"
 
 
@@ -26,10 +26,6 @@ class Architecture:
     """Whether the decoder can copy words from question and evidence."""
     word_match: bool = False
     """Whether nodes and copying see which of their words are the question's."""
-    selection: float = 0.0
-    """The weight of the selector's loss, in words. With none there is no selector."""
-    word_dropout: float = 0.0
-    """The share of the encoders' words that training reads as unknown."""
     dropout: float = 0.0
 
 
@@ -73,7 +69,7 @@ _FINE_TUNING = Recipe(
 )
 PRESETS = {
     "rahgnn": Preset(
-        Architecture(answer_words=40, copy=True, word_match=True, selection=3, word_dropout=0.1, dropout=0.3),
+        Architecture(answer_words=40, copy=True, word_match=True, dropout=0.3),
         Recipe(
             optimiser="adamw",
             rate=1e-3,

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 UNKNOWN, END = 0, 1  # END also starts an answer
 SPECIAL = ["<unk>", "<end>"]  # the segmenter splits at "<", so no word is one of these
+INFLECTION = r"^([a-z]{3,}?)(?:ies|ied|ing|ed|es|s|e|y)$"  # an English word, with its stem as the group
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,8 @@ def spell(words: list[str], usual: Mapping[str, str], page: Page) -> str:
     """A word is written as the shop's answers usually write it, or else as the page does."""
     text, glued, in_quotes, opening = "", True, False, not any(map(_WIDE.match, words))
     for word in words:
+        if word == "." and text.endswith(("!", "?")):  # a copied sentence has brought its own end
+            continue
         written = usual.get(word) or page.spelling(word)
         hugs_left, hugs_right = word in _HUGS_LEFT, word in _HUGS_RIGHT
         if word == '"':  # an inch mark, or a closing quote, or an opening one

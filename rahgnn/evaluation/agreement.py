@@ -1,45 +1,55 @@
 """Whether an answer says what a person's does. Calibration calls that "right"."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from rahgnn.evidence.words import Segmenter
+from rahgnn.vocabulary import INFLECTION
 
-_YES, _NO = {"yes"}, {"no", "not", "cannot", "can't", "don't", "doesn't", "isn't", "won't", "aren't", "never"}
-_CHINESE_YES, _CHINESE_NO = ("是", "可以", "能", "有", "支持", "会", "对"), ("不", "没", "无")
+_DENIALS = {"no", "not", "cannot", "can't", "don't", "doesn't", "isn't", "won't", "aren't", "never"}
+_CHINESE_DENIAL = re.compile("[不没无]")
 
 
-def _verdict(text: str, words: set[str]) -> str | None:
-    opening = text.lower().lstrip()
-    if opening.startswith((*_YES, *_CHINESE_YES)):
-        return "yes"
-    return "no" if words & _NO or any(mark in text for mark in _CHINESE_NO) else None
+class _Said(NamedTuple):
+    stems: set[str]  # of its content words
+    denies: bool
+
+
+def _read(texts: Sequence[str], segmenter: Segmenter) -> list[_Said]:
+    return [
+        _Said(
+            {re.sub(INFLECTION, r"\1", word) for word in words - _DENIALS - {"yes"}},
+            bool(words & _DENIALS or _CHINESE_DENIAL.search(text)),
+        )
+        for text, words in zip(texts, segmenter.content(list(texts)), strict=True)
+    ]
 
 
 def agreements(
     questions: Sequence[str], answers: Sequence[str], references: Sequence[Sequence[str]], segmenter: Segmenter
 ) -> list[bool]:
-    """An answer agrees with a person's if both deny or neither does, and theirs has all of its new numbers and at
-    least half of its new content words. New words are those that the question lacks; rare ones count for more, so
-    the usual wording around a wrong fact does not pass."""
-    flat = iter(segmenter.content([text for texts in references for text in texts]))
-    theirs = [[next(flat) for _ in texts] for texts in references]
-    counts = Counter(word for own in theirs for word in set().union(*own))
+    """Two answers agree if both deny or neither does, and one has all the numbers and half of the words that the other
+    adds to the question. Rare words count for more, so the usual wording around a wrong fact does not pass."""
+    flat = iter(_read([text for texts in references for text in texts], segmenter))
+    people = [[next(flat) for _ in texts] for texts in references]
+    counts = Counter(stem for own in people for stem in set().union(*(said.stems for said in own)))
 
-    def weight(words: set[str]) -> float:
-        return sum(math.log((len(theirs) + 1) / max(1, counts[word])) for word in words)
+    def weight(stems: set[str]) -> float:
+        return sum(math.log((len(people) + 1) / max(1, counts[stem])) for stem in stems)
 
-    def agree(new: set[str], verdict: str | None, reference: str, held: set[str]) -> bool:
-        other = _verdict(reference, held)
-        if (verdict == "no") != (other == "no") or any(word[0].isdigit() for word in new - held):
-            return False
-        return weight(new & held) >= weight(new) / 2 if new else verdict is not None and verdict == other
+    def covers(held: set[str], wanted: set[str]) -> bool:
+        lacking = wanted - held
+        return weight(lacking) <= weight(wanted) / 2 and not any(stem[0].isdigit() for stem in lacking)
 
-    rows = zip(
-        answers, segmenter.content(list(answers)), segmenter.content(list(questions)), references, theirs, strict=True
-    )
-    return [
-        any(agree(said - asked - _YES - _NO, _verdict(answer, said), *one) for one in zip(texts, own, strict=True))
-        for answer, said, asked, texts, own in rows
-    ]
+    def agree(asked: set[str], ours: _Said, theirs: _Said) -> bool:
+        new, their_new = ours.stems - asked, theirs.stems - asked
+        # A person who only confirms or denies adds nothing, and then it is enough to speak of the same thing.
+        wanted = their_new or (theirs.stems if new else set())
+        told = covers(ours.stems, wanted) if wanted else not new
+        return ours.denies == theirs.denies and (told or (bool(new) and covers(theirs.stems, new)))
+
+    rows = zip(_read(questions, segmenter), _read(answers, segmenter), people, strict=True)
+    return [any(agree(asked.stems, ours, theirs) for theirs in own) for asked, ours, own in rows]

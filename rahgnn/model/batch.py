@@ -16,9 +16,8 @@ import torch
 from torch import Tensor
 
 from rahgnn.graph_table import TAGS, owners, places, spans, unnest
-from rahgnn.vocabulary import END, UNKNOWN, Vocabulary
+from rahgnn.vocabulary import END, INFLECTION, UNKNOWN, Vocabulary
 
-_INFLECTION = r"^([a-z]{3,}?)(?:ies|ied|ing|ed|es|s|e|y)$"
 IGNORED = -1  # after the end of an answer
 MATCH_FEATURES = 8
 PARTS = 4  # question, review, key, value
@@ -172,7 +171,7 @@ class _Lexicons:
         self.ids = vocabulary.ids(words)
         self.terms = self.ids * len(TAGS) + unnest(graphs["tags"])[0].to_numpy()
         # A word counts as asked in any English inflection. `stems` is the first entry of its graph with the same stem.
-        stem = pc.replace_substring_regex(words, _INFLECTION, r"\1").dictionary_encode().indices.to_numpy()
+        stem = pc.replace_substring_regex(words, INFLECTION, r"\1").dictionary_encode().indices.to_numpy()
         _, first, same = np.unique(owners(self.sizes) * len(words) + stem, return_index=True, return_inverse=True)
         self.stems = first[same]
         self.asked = (np.bincount(same, unnest(graphs["asked"])[0].to_numpy(zero_copy_only=False)) > 0)[same]
@@ -263,7 +262,9 @@ def collate(graphs: pa.Table, vocabulary: Vocabulary) -> Batch:
 
 
 def _matches(lexicons: _Lexicons, question: _Part, review: _Part, key: _Part, value: _Part) -> Tensor:
-    """`Batch.node_match`."""
+    """For each node: the share of the asked words that it holds; that share by rarity on the page; the same against the
+    best node's; whether it holds any; one over its rank; pairs of words in common; its length; whether it has a number.
+    """
     reviews, size, graphs = len(review.graph), len(lexicons.ids), len(lexicons.sizes)
     graph = np.concatenate([review.graph, key.graph])
     node = np.concatenate([review.node, reviews + key.node, reviews + value.node])

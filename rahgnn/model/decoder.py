@@ -19,7 +19,6 @@ class Attended(Tensors):
     items: Tensor
     keys: Tensor
     real: Tensor
-    prior: Tensor  # added to the scores
 
 
 @dataclass(frozen=True)
@@ -43,12 +42,12 @@ class Attention(nn.Module):
         """[graph, place, hidden] -> context [graph, place, hidden] and log weights [graph, place, item]."""
         # z·tanh(x) is 2z·sigmoid(2x), less a constant that the softmax ignores. The keys come doubled.
         scores = (over.keys[:, None] + 2 * self.query(hidden)[:, :, None]).sigmoid_() @ (2 * self.z)
-        weights = (scores.float() + over.prior[:, None]).log_softmax(-1)
+        weights = torch.where(over.real[:, None], scores.float(), MASKED).log_softmax(-1)
         return weights.exp() @ over.items, weights
 
-    def over(self, items: Tensor, real: Tensor, prior: Tensor | None = None) -> Attended:
+    def over(self, items: Tensor, real: Tensor) -> Attended:
         keys = 2 * self.key(items)
-        return Attended(items.to(keys.dtype), keys, real, torch.where(real, 0, MASKED) if prior is None else prior)
+        return Attended(items.to(keys.dtype), keys, real)
 
 
 class Decoder(nn.Module):

@@ -10,7 +10,6 @@ from rahgnn.graph_table import REVIEW_WORDS, TAGS
 from rahgnn.model.batch import MATCH_FEATURES, Batch, Mentions, Texts
 from rahgnn.model.lstm import BiLSTM
 from rahgnn.presets import Architecture
-from rahgnn.vocabulary import UNKNOWN
 
 _MATCH_ELEMENTS = {"cpu": 1 << 18, "cuda": 1 << 28}  # of the pairs held at once: on a CPU, what fits its cache
 _SATURATED = 20.0  # the exponential of four times this still fits in float32
@@ -112,7 +111,7 @@ class Encoder(nn.Module):
         self.position = nn.Embedding(REVIEW_WORDS, size.embedding)
         for table, spread in ((self.word, 0.7), (self.tag, 0.3), (self.position, 0.1)):
             nn.init.normal_(table.weight, std=spread)
-        self.dropout, self.word_dropout = nn.Dropout(size.dropout), size.word_dropout
+        self.dropout = nn.Dropout(size.dropout)
         self.readers = nn.ModuleList(
             BiLSTM(size.embedding, size.hidden) for _ in ("question", "review", "key", "value")
         )
@@ -124,8 +123,6 @@ class Encoder(nn.Module):
         parts: list[Texts] = [batch.questions, batch.reviews, batch.keys, batch.values]
         # One look-up for all parts, since each look-up's gradient is a table of the vocabulary's size.
         words = torch.cat([part.words for part in parts])
-        if self.training and self.word_dropout:  # most words of a new page are unknown, or nearly so
-            words = words.masked_fill(torch.rand(len(words), device=words.device) < self.word_dropout, UNKNOWN)
         terms = self.word(words) + self.tag(torch.cat([part.tags for part in parts]))
         terms = self.dropout(terms).split([len(part.words) for part in parts])
         states, finals = zip(

@@ -15,7 +15,7 @@ class Generated(NamedTuple):
     finished: bool
     mean_log_chance: float
     least_log_chance: float
-    relevance: float  # how sure the model was of its best node, on a scale of its own
+    relevance: float  # how well its evidence meets the question, on a scale of its own
     drew_on: np.ndarray  # a weight for each of the first nodes; the others have none
 
 

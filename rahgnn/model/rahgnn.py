@@ -15,7 +15,6 @@ from rahgnn.model.encoder import Encoder
 from rahgnn.model.generated import Generated, generated
 from rahgnn.model.reasoning import Reasoning
 from rahgnn.model.search import beam_search
-from rahgnn.model.selection import Selector, selection_loss, supporting_nodes
 from rahgnn.presets import Architecture
 from rahgnn.vocabulary import END, Vocabulary
 
@@ -49,7 +48,6 @@ class Rahgnn(nn.Module):
         self.reasoning = Reasoning(architecture)
         self.decoder = Decoder(architecture, vocabulary.spoken)
         self.copier = Copier(architecture) if architecture.copy else None
-        self.selector = Selector(architecture) if architecture.selection else None
 
     def collate(self, graphs: pa.Table) -> Batch:
         return collate(graphs, self.vocabulary)
@@ -60,8 +58,7 @@ class Rahgnn(nn.Module):
     def encode(self, batch: Batch) -> Memory:
         encoded = self.encoder(batch)
         nodes = self.reasoning(encoded.nodes, encoded.question, batch.nodes)
-        choice = self.selector(nodes, encoded.question, batch) if self.selector else None
-        graph = self.decoder.on_graph.over(batch.nodes.node_grid.take(nodes), batch.nodes.node_grid.real, choice)
+        graph = self.decoder.on_graph.over(batch.nodes.node_grid.take(nodes), batch.nodes.node_grid.real)
         question = self.decoder.on_question.over(batch.question_grid.take(encoded.states[0]), batch.question_grid.real)
         copyable = self.copier.over(encoded.states, batch.sources) if self.copier else None
         return Memory(self.decoder.begin(encoded.question, graph), graph, question, copyable, batch.input_ids)
@@ -110,16 +107,12 @@ class Rahgnn(nn.Module):
         return Reading(chance[..., 0].log() * real, drew_on[..., :nodes] / chance.detach() * real[..., None])
 
     def forward(self, batch: Batch, answers: Tensor) -> Tensor:
-        """The negative log-likelihood, summed over all words, and in training the selector's loss too."""
-        memory = self.encode(batch)
-        loss = -self.read(answers, memory).log_chance.sum()
-        if self.selector and self.training:
-            supporting = supporting_nodes(answers, batch.sources, memory.graph.real)
-            loss = loss + self.architecture.selection * selection_loss(memory.graph.prior, supporting)
-        return loss
+        """The negative log-likelihood, summed over all words."""
+        return -self.read(answers, self.encode(batch)).log_chance.sum()
 
     def generate(self, graphs: pa.Table) -> list[Generated]:
-        memory, vocabulary = self.encode(self.collate(graphs).to(self.encoder.word.weight.device)), self.vocabulary
+        batch, vocabulary = self.collate(graphs).to(self.encoder.word.weight.device), self.vocabulary
+        memory = self.encode(batch)
         answers = beam_search(self, memory, len(graphs), self.architecture.beam)
         reading = self.read(answers, memory)
 
@@ -132,7 +125,8 @@ class Rahgnn(nn.Module):
             for numbers, lexicon in zip(answers.tolist(), graphs["lexicon"], strict=True)
         ]
         drew_on = F.normalize((reading.drew_on * (answers > END)[..., None]).sum(1), p=1)
-        return generated(said, answers, reading.log_chance, drew_on, memory.graph.prior.amax(1).exp())
+        matched = (drew_on * batch.nodes.node_grid.take(batch.node_match[:, 1])).sum(1)
+        return generated(said, answers, reading.log_chance, drew_on, matched)
 
     def nodes_read(self, batch: Batch) -> list[np.ndarray]:
         """Where each graph's nodes in the batch are in the whole graph."""

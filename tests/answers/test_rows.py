@@ -29,6 +29,10 @@ def test_an_answer_is_spelt_as_the_page_has_it(text):
     assert spell(words_of(text), {}, Page([text])) == text
 
 
+def test_a_copied_sentence_ends_once():
+    assert spell(words_of("it is great!."), {}, Page([])) == "It is great!"
+
+
 def test_the_usual_spelling_wins_and_a_sentences_capital_is_not_carried_along():
     words = words_of("i think nylon has usb")
     assert spell(words, {"i": "I", "usb": "USB"}, Page(["Nylon. Has it a usb port?"])) == "I think nylon has USB"

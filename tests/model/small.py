@@ -12,14 +12,7 @@ from tests.graphs import examples_of
 
 
 def small_model(name, **changes):
-    sizes = {
-        "embedding": 16,
-        "hidden": 24,
-        "value_rank": 8,
-        "answer_words": 12,
-        "dropout": 0.0,
-        "word_dropout": 0.0,
-    } | changes
+    sizes = {"embedding": 16, "hidden": 24, "value_rank": 8, "answer_words": 12, "dropout": 0.0} | changes
     examples, vocabulary = examples_of(PRESETS[name])
     torch.manual_seed(0)
     return Rahgnn(replace(PRESETS[name].architecture, **sizes), vocabulary).eval(), examples

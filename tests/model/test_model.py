@@ -12,7 +12,6 @@ from rahgnn.model.device import autocast
 from rahgnn.model.generation import generate
 from rahgnn.model.rahgnn import Rahgnn
 from rahgnn.model.search import beam_search, forbid
-from rahgnn.model.selection import supporting_nodes
 from rahgnn.presets import PRESETS
 from rahgnn.vocabulary import END, SPECIAL, UNKNOWN, Vocabulary
 from tests.graphs import PLAIN, page
@@ -128,19 +127,6 @@ def test_the_default_model_copies_a_word_that_it_has_never_seen():
     (answer,) = generate(model, example("ultramarine"), torch.float32)
     assert answer.said == ["it", "is", "ultramarine", "."]
     assert answer.drew_on.argmax() == 1
-
-
-def test_the_selector_is_taught_the_node_that_the_answer_drew_on():
-    model, _ = small_model("rahgnn")
-    reviews = ["the strap is nice", "the strap is made of soft nylon", "the box is made of card"]
-    examples = pa.concat_tables(
-        answered(page("What is the strap made of?", reviews, [("Weight", "20 g")]), answer)
-        for answer in ("It is soft nylon.", "It is 20 g.")
-    )
-    batch = model.collate(examples)
-    supporting = supporting_nodes(model.targets(examples), batch.sources, batch.nodes.node_grid.real)
-    taught = [examples["nodes"][row][node]["id"].as_py() for row, node in supporting.nonzero().tolist()]
-    assert taught == ["r1", "Weight"]
 
 
 def test_a_word_is_asked_in_any_inflection():

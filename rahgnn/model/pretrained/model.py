@@ -14,18 +14,17 @@ from torch.nn import functional as F
 from rahgnn.model.batch import IGNORED, Tensors
 from rahgnn.model.generated import Generated, generated
 from rahgnn.model.pretrained.choosing import Chooser, pages_of
+from rahgnn.model.pretrained.citing import drew_on
 from rahgnn.model.pretrained.prompts import Prompts, prompts_of
 from rahgnn.model.pretrained.tokens import by_length, lost_share, padded, tokenizer_of
 from rahgnn.model.reasoning import MASKED, Reasoning
 from rahgnn.model.search import beam_search
-from rahgnn.model.selection import overlap
 from rahgnn.presets import Architecture
 from rahgnn.vocabulary import END, SPECIAL, Borrowed, Pretrained
 
 _SHIFT = len(SPECIAL)  # an output number of the search is a token's id plus this, or END
 _MOST_LOST = 0.3  # of a question's characters
 _SPACE_IN_CHINESE = re.compile(r"(?<=[\u3000-\u9fff\uff00-\uffef]) +| +(?=[\u3000-\u9fff\uff00-\uffef])")
-_WEIGHT_OF_RANK = 0.5  # in citations, beside the words shared with the answer
 
 
 @dataclass(frozen=True)
@@ -185,17 +184,14 @@ class PretrainedRahgnn(nn.Module):
         found = beam_search(self, self.remember(states, prompts, beam), len(graphs), beam)
         answers = torch.where(found == END, self._end, (found - _SHIFT).clamp(min=IGNORED))
 
-        real, ids = prompts.nodes.node_grid.real, prompts.ids
-        choice = torch.where(real, prompts.relevance, MASKED)
-        shared = overlap(answers, ids, F.pad(ids, (1, -1), value=IGNORED), prompts.owner, real)
-        weights = (shared / 2 + _WEIGHT_OF_RANK * choice).softmax(-1)
-        drew_on = weights.new_zeros(len(graphs), int(prompts.origin.max()) + 1).scatter_add_(1, prompts.origin, weights)
+        relevance = torch.where(prompts.nodes.node_grid.real, prompts.relevance, MASKED)
         texts = self._tokenizer.decode_batch([[id for id in row if id != IGNORED] for row in answers.tolist()])
         said = [
             _SPACE_IN_CHINESE.sub("", text.strip()) * self._can_read(question)
             for text, question in zip(texts, graphs["question"].to_pylist(), strict=True)
         ]
-        return generated(said, found, self.log_chances(answers, states, prompts), drew_on, choice.amax(1))
+        log_chances = self.log_chances(answers, states, prompts)
+        return generated(said, found, log_chances, drew_on(answers, prompts, relevance), relevance.amax(1))
 
     def _can_read(self, question: str) -> bool:
         return lost_share([question], [self._tokenizer.encode(question)], self._unknown) <= _MOST_LOST
