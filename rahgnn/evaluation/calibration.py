@@ -7,6 +7,7 @@ from rahgnn.model_card import Calibration, Cut
 
 FEWEST_ANSWERS = 20
 _MOST_CUTS = 50
+_EVENS = 0.5
 _PENALTY = 2.0  # on standardised weights: a validation split may have only a hundred questions
 
 
@@ -26,16 +27,21 @@ def fit_confidence(signals: np.ndarray, right: np.ndarray) -> Calibration:
 
 
 def _cuts(confidences: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each distinct confidence from the highest down, the answers that it shows, and how many of those are right."""
+    """A line under each distinct confidence, midway to the next: the answers above it, and how many are right."""
     lowered, group = np.unique(-confidences, return_inverse=True)
-    return -lowered, np.bincount(group).cumsum(), np.bincount(group, right).cumsum()
+    lines = -(lowered + np.append(lowered[1:], lowered[-1:])) / 2
+    return (
+        np.maximum(lines, _EVENS * (-lowered >= _EVENS)),
+        np.bincount(group).cumsum(),
+        np.bincount(group, right).cumsum(),
+    )
 
 
 def fit_threshold(confidences: np.ndarray, right: np.ndarray, precision: float) -> float | None:
     """The lowest confidence that shows enough answers at that precision, with one more wrong answer allowed for."""
     confidence, shown, good = _cuts(confidences, right)
     # Good answers above the line must not pay for a run of those that are more likely wrong than right.
-    enough = (good >= precision * (shown + 1)) & (shown >= FEWEST_ANSWERS) & (confidence >= min(0.5, precision))
+    enough = (good >= precision * (shown + 1)) & (shown >= FEWEST_ANSWERS) & (confidence >= min(_EVENS, precision))
     return float(confidence[enough][-1]) if enough.any() else None
 
 

@@ -51,6 +51,6 @@ def answer(job: Job, wanted: pl.DataFrame, card: ModelCard, parts: Parts, stage:
     from rahgnn.pipeline.tasks import pooled
 
     with job.progress.stage(stage, len(wanted)) as advance:
-        for drafts in pooled(crew, partial(_start, job.store.graphs, card, parts, crew.threads), tasks):
+        for drafts in pooled(job.cluster, crew, partial(_start, job.store.graphs, card, parts, crew.threads), tasks):
             advance(len(drafts))
             yield drafts

@@ -31,14 +31,22 @@ def _unpack(block: pa.Table) -> list[Any]:
     return [pickle.loads(value.as_buffer()) for value in block["value"]] if len(block) else []
 
 
-def _dataset(items: Iterable[object]) -> ray.data.Dataset:
-    """Its blocks are made here, so no read task needs a CPU that the actors hold."""
-    context = ray.data.DataContext.get_current()
+def _dataset(blocks: list[Any], avoided: Sequence[str] = ()) -> ray.data.Dataset:
+    """Settings go in its context, since a step's own do not reach the tasks of a shuffle or of this very call."""
+    context = ray.data.DataContext.get_current().copy()
     context.enable_progress_bars = context.print_on_execution_start = False
     context.execution_no_progress_timeout_s = -1  # `watched` does this, for a shuffle too
     context.raise_original_map_exception = True  # or a worker's `UserError` would not reach `_as_raised`
+    if avoided:
+        context.execution_options.label_selector = {"ray.io/node-id": f"!in({','.join(avoided)})"}
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
-    return ray.data.from_arrow([_pack({_NOTE: item}) for item in items])
+    with ray.data.DataContext.current(context):
+        return ray.data.from_arrow_refs(blocks)
+
+
+def _blocks(items: Iterable[object]) -> list[Any]:
+    """Made here, so that no read task needs a CPU that the actors hold."""
+    return [ray.put(_pack({_NOTE: item})) for item in items]
 
 
 def watched(results: Iterable[T], seconds: float = STALL_SECONDS) -> Iterator[T]:
@@ -88,16 +96,11 @@ def _apply(work: Callable[[Any], object], block: pa.Table) -> pa.Table:
     return pa.concat_tables(_pack({_NOTE: work(item)}) for item in _unpack(block))
 
 
-def _off_gpus(capacity: Capacity, dataset: ray.data.Dataset) -> ray.data.Dataset:
-    """Set on the dataset, since a step's own selector does not reach the tasks of a shuffle."""
-    if avoided := capacity.kept_from_evidence():
-        dataset.context.execution_options.label_selector = {"ray.io/node-id": f"!in({','.join(avoided)})"}
-    return dataset
-
-
 def spread(capacity: Capacity, work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     """`map` over CPU workers, in any order."""
-    return _results(_off_gpus(capacity, _dataset(items)).map_batches(partial(_apply, work), **_WHOLE_BLOCKS))
+    return _results(
+        _dataset(_blocks(items), capacity.kept_from_evidence()).map_batches(partial(_apply, work), **_WHOLE_BLOCKS)
+    )
 
 
 class _Actor:
@@ -109,19 +112,21 @@ class _Actor:
         return _apply(self._start(), block)
 
 
-def pooled(crew: Crew, start: Callable[[], Callable[[T], R]], items: Sequence[T]) -> Iterator[R]:
+def pooled(capacity: Capacity, crew: Crew, start: Callable[[], Callable[[T], R]], items: Sequence[T]) -> Iterator[R]:
     """`map` over actors that each call `start` once. It goes ahead with as many of them as can be had."""
     pool = ray.data.ActorPoolStrategy(min_size=1, initial_size=crew.workers, max_size=crew.workers)
     # A batch of one is a whole block here, and with GPUs Ray insists on a number.
     options: dict[str, Any] = {**_WHOLE_BLOCKS, "batch_size": 1, "num_cpus": crew.cpus, "num_gpus": crew.gpus}
-    return _results(_dataset(items).map_batches(_Actor, fn_constructor_args=[start], compute=pool, **options))
+    dataset = _dataset(_blocks(items), capacity.kept_from_evidence())
+    dataset.context.execution_options.label_selector = None  # only the making of it keeps off the GPU nodes
+    return _results(dataset.map_batches(_Actor, fn_constructor_args=[start], compute=pool, **options))
 
 
 class Shuffle:
     """Map tasks leave parts for shards in the object store. The driver sees only their notes."""
 
     def __init__(self, capacity: Capacity) -> None:
-        self._placed = partial(_off_gpus, capacity)
+        self._dataset = partial(_dataset, avoided=capacity.kept_from_evidence())
         self._blocks: list[Any] = []
 
     def map(
@@ -136,12 +141,12 @@ class Shuffle:
             return block.filter(block["shard"].to_numpy() == _NOTE)
 
         blocks = []
-        mapped = self._placed(_dataset(items)).map_batches(scatter, **_WHOLE_BLOCKS)
+        mapped = self._dataset(_blocks(items)).map_batches(scatter, **_WHOLE_BLOCKS)
         for bundle in watched(mapped.iter_internal_ref_bundles()):
             blocks += bundle.block_refs
             advance(len(blocks) <= len(items))
         self._blocks += blocks
-        return _results(self._placed(ray.data.from_arrow_refs(blocks)).map_batches(notes, **_WHOLE_BLOCKS))
+        return _results(self._dataset(blocks).map_batches(notes, **_WHOLE_BLOCKS))
 
     def reduce(self, work: Callable[[list[Any]], R], orders: Mapping[int, object]) -> Iterator[R]:
         """Calls `work` for each shard that has an order, with that order and the shard's parts, in any order."""
@@ -150,6 +155,6 @@ class Shuffle:
             return _ROWS.empty_table() if group["shard"][0].as_py() == _NOTE else _pack({_NOTE: work(_unpack(group))})
 
         self._blocks.append(ray.put(_pack(orders)))
-        parts = self._placed(ray.data.from_arrow_refs(self._blocks))
+        parts = self._dataset(self._blocks)
         shards = parts.groupby("shard", num_partitions=2 * len(orders))
         return _results(shards.map_groups(gather, batch_format="pyarrow"))

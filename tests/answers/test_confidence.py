@@ -45,11 +45,11 @@ def test_confidence_is_the_chance_of_being_right():
 
 def test_the_threshold_is_where_precision_is_still_met():
     confidences, first = np.linspace(1, 0.505, 100), np.arange(100) < 40
-    assert fit_threshold(confidences, first, 0.8) == confidences[48]  # 40 right of 49, and one more allowed for
-    assert fit_threshold(confidences, first, 0.95) == confidences[40]
+    assert (confidences >= fit_threshold(confidences, first, 0.8)).sum() == 49  # 40 right, and one wrong allowed for
+    assert (confidences >= fit_threshold(confidences, first, 0.95)).sum() == 41
     assert fit_threshold(confidences, np.arange(100) % 2 == 0, 0.8) is None
     assert fit_threshold(confidences[:19], first[:19], 0.8) is None
-    assert fit_threshold(np.where(first, 0.9, 0.1), first, 0.3) == 0.9
+    assert fit_threshold(np.where(np.arange(100) < 90, 0.7, 0.1), np.arange(100) < 90, 0.8) == 0.5
     assert fit_threshold(confidences[:0], first[:0], 0.8) is None
 
 
