@@ -16,8 +16,8 @@ from rahgnn.cli import verbs
 from rahgnn.sample.shop import write_shop
 
 
-def python(script, *arguments):
-    done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, timeout=300)
+def python(script):
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -73,15 +73,21 @@ def test_a_thread_uses_the_callers_ray_and_leaves_it_running(sample_run, ray_cap
     assert len(catalogue) == 19 and gone not in catalogue["product_id"]
 
 
-def test_two_threads_each_start_a_private_ray_in_turn(tmp_path):
-    write_shop(tmp_path / "shop", 2)
+def test_two_threads_each_get_a_private_ray_in_a_program_that_imported_ray_first():
     script = """
-import os, sys, rahgnn
+import os
 from concurrent.futures import ThreadPoolExecutor
-before = dict(os.environ)
+os.environ.pop("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", None)
+import ray
+from rahgnn.config import Config
+from rahgnn.pipeline.job import Job
+
+def node(_):
+    with Job(Config()) as job:
+        return job.cluster.machines[0].node_id, ray.util.get_node_ip_address()
+
 with ThreadPoolExecutor(2) as threads:
-    calls = [threads.submit(rahgnn.prepare, corpus=sys.argv[1], store=sys.argv[2]) for _ in range(2)]
-print(*sorted(call.result()["built"] for call in calls), sys.modules["ray"].is_initialized())
-print(*(name for name in os.environ if name.startswith("RAY_") and name not in before))
+    nodes, addresses = zip(*threads.map(node, range(2)))
+print(len(set(nodes)), *addresses, ray.is_initialized(), "RAY_AUTH_TOKEN" in os.environ)
 """
-    assert python(script, tmp_path / "shop", tmp_path / "store").split() == ["0", "8", "False"]
+    assert python(script).split() == ["2", "127.0.0.1", "127.0.0.1", "False", "False"]

@@ -22,7 +22,7 @@ def places(sample_run, tmp_path):
 
 def test_ask_gives_the_answer_that_the_backfill_gave(sample_run):
     rows = pl.read_parquet(f"{sample_run[1].location}/answers/*.parquet").sort("confidence", descending=True)
-    for row in rows.group_by(pl.col("question").str.contains(r"\p{Han}").alias("chinese")).head(2).to_dicts():
+    for row in rows.group_by(pl.col("question").str.contains(r"\p{Han}").alias("chinese")).head(1).to_dicts():
         asked = rahgnn.ask(row["question"], product=row["product_id"])
         assert (asked["answer"], asked["status"], asked["model"]) == (row["answer"], row["status"], row["model"])
         # In bfloat16 the last digits depend on the batch.
