@@ -68,7 +68,7 @@ function drawHeat(figure, { labels, heat }, layer) {
   });
   figure.querySelector("output").value = most
     ? `The strongest colour is ${(most / 1000).toFixed(2)}.`
-    : "These nodes have no edges between them.";
+    : "None of these nodes attends to another.";
   figure.querySelectorAll("button").forEach((button, at) => (button.ariaPressed = at === layer));
 }
 
