@@ -22,7 +22,7 @@ set_up() {
             fail "PREPARED_ENVIRONMENT is $PREPARED_ENVIRONMENT, but $(hostname) has no bin/ray there."
     else
         [ -x ~/rahgnn-venv/bin/pip ] || "${PYTHON:-python3}" -m venv ~/rahgnn-venv
-        python -m pip install --quiet --no-cache-dir --editable . "$@"
+        python -m pip install --quiet --no-cache-dir --editable ".${EXTRAS:+[$EXTRAS]}" "$@"
     fi
     local line='. ~/rahgnn/cluster/environment.sh' # `ray exec`, `ray attach` and `ray down` need `ray` on the path
     grep -qsxF "$line" ~/.bashrc || printf '\n%s\n' "$line" >>~/.bashrc
