@@ -10,7 +10,7 @@ from rahgnn.evidence.pages import link_pages
 from rahgnn.evidence.words import Segmenter
 from rahgnn.hashing import stable_hash
 
-DECOY = "\x1fdecoy:"  # before a question's id; no id in a corpus has a control character
+DECOY = "\x1fdecoy:"  # before the question's id
 _ONE_IN = 8  # questions gives a decoy of each kind
 
 Node = dict[str, Any]

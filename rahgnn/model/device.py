@@ -2,10 +2,13 @@
 
 import torch
 
+from rahgnn.presets import Architecture
 
-def fastest_dtype(device: torch.device) -> torch.dtype:
+
+def fastest_dtype(device: torch.device, architecture: Architecture) -> torch.dtype:
     if device.type == "cuda":
-        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+        older = torch.float32 if architecture.pretrained else torch.float16  # T5's states overflow float16
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else older
     able = torch.cpu.get_capabilities()
     return torch.bfloat16 if able.get("avx512_bf16") or able.get("amx_bf16") else torch.float32
 

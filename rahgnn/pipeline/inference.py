@@ -21,8 +21,8 @@ def load_writer(card: ModelCard, parts: Parts, threads: int | None = None) -> Ca
     from rahgnn.model.generation import load
 
     device = take_device(threads)
-    writer = Writer(card, load(card.architecture, parts.vocabulary(), parts.weights(), device), fastest_dtype(device))
-    return writer.write
+    model = load(card.architecture, parts.vocabulary(), parts.weights(), device)
+    return Writer(card, model, fastest_dtype(device, card.architecture)).write
 
 
 def _start(graphs: Graphs, card: ModelCard, parts: Parts, threads: int) -> Callable[[Task], pa.Table]:

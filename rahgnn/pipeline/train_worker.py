@@ -54,7 +54,7 @@ def _train(plan: Plan, device: torch.device) -> None:
     run, read = plan.run, plan.run.files.read_table
     torch.manual_seed(plan.seed)
     model = load(plan.preset.architecture, run.parts.vocabulary(), run.start(), device)
-    training = Training(model, plan.preset.recipe, plan.schedule, plan.seed, fastest_dtype(device))
+    training = Training(model, plan.preset.recipe, plan.schedule, plan.seed, fastest_dtype(device, model.architecture))
     if checkpoint := run.checkpoint():
         training.restore(checkpoint)
     del checkpoint

@@ -87,7 +87,7 @@ def _heats(card: ModelCard, parts: Parts, graphs: pa.Table) -> Iterator[np.ndarr
     device = take_device()
     model = load(card.architecture, parts.vocabulary(), parts.weights(), device)
     for at in range(0, len(graphs), _BATCH):
-        yield from relation_attention(model, graphs.slice(at, _BATCH), fastest_dtype(device))
+        yield from relation_attention(model, graphs.slice(at, _BATCH), fastest_dtype(device, card.architecture))
 
 
 def _drawn(row: Row, graph: pa.Table, heat: np.ndarray, segmenter: Segmenter) -> Entry:

@@ -96,7 +96,7 @@ def store(empty_store, written):
 @pytest.fixture(scope="module")
 def browser():
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.fail("These tests need Chromium on the PATH.")
+        pytest.skip("needs Chromium on the PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 
