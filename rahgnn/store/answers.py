@@ -119,15 +119,19 @@ class Shown:
     files: Files
 
     def read(self) -> pl.DataFrame | None:
-        tables = in_threads(self.files.read_table, self.files.names("shown"))
-        return pl.concat(map(pl.DataFrame, tables)) if tables else None
+        # By name, since a server that is restarting may list a folder as empty.
+        found = in_threads(self.files.fetch, map(self._name, range(FILES)))
+        return pl.concat(pl.read_parquet(file.data) for file in found if file) if any(found) else None
+
+    def _name(self, number: int) -> str:
+        return f"shown/part-{number:02}.parquet"
 
     def add(self, number: int, drafts: pa.Table) -> None:
         rows = pl.DataFrame(drafts.select(["question_id", "answer", "status"])).filter(status=Status.ANSWERED.value)
         rows = rows.select("question_id", answer_hash=answer_hash(pl.col("answer")))
         if rows.is_empty():
             return
-        name = f"shown/part-{number:02}.parquet"
+        name = self._name(number)
         found = self.files.fetch(name)
         earlier = [pl.read_parquet(found.data)] if found else []
         rows = pl.concat([*earlier, rows]).unique()

@@ -55,7 +55,7 @@ class Storm(ExitStack):
         self.callback(self.cluster.stop)
         self.workers = [self.cluster.add_node(1) for _ in range(2)]
         self.shop, self.revisions = make_shop(PRODUCTS, seed=1), {}
-        self.tonight, self.must_stay = set(), set()
+        self.tonight, self.must_stay, self.restarts = set(), set(), 0
 
         self.export()
         assert self.finish(self.backfill()) == 0
@@ -112,14 +112,16 @@ class Storm(ExitStack):
     def storefront(self):
         while not self.over.wait(0.2):
             try:
-                before = self.must_stay
+                before, restarts = self.must_stay, self.restarts
                 seen = set(self.read()["question_id"])
                 assert before & self.must_stay <= seen, "an answer was lost"
                 self.polls += 1
             except (BotoCoreError, ClientError):
                 pass  # S3 is stopped
             except Exception as error:
-                self.problems.append(repr(error))
+                # While it stops or starts, SeaweedFS can list a full bucket as empty.
+                if not (isinstance(error, KeyError) and (restarts % 2 or restarts != self.restarts)):
+                    self.problems.append(repr(error))
 
     def night(self, fault):
         self.export()
@@ -173,9 +175,11 @@ class Storm(ExitStack):
         run.kill()
 
     def stop_s3(self, _):
+        self.restarts += 1  # odd during one
         self.s3.stop(signal.SIGTERM)
         time.sleep(self.chance.uniform(1, 10))
         self.s3.start()
+        self.restarts += 1
 
     def fail_writes(self, run):
         self.relay.failing = True
