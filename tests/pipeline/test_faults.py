@@ -19,7 +19,7 @@ from tests.servers import RayCluster, end, start, until
 @pytest.mark.skipif(not shutil.which("weed"), reason="needs SeaweedFS")
 def test_nights_survive_faults_while_a_storefront_reads(sample_run):
     with Storm(Path(sample_run[1].location.path), seed=0) as storm:
-        for fault in ("kill_worker", "fail_writes", "kill_driver"):
+        for fault in ("kill_worker", "second_run", "kill_driver"):
             storm.night(fault)
         assert storm.polls and not storm.problems
 
