@@ -73,7 +73,7 @@ def _launcher() -> dict:
 
 def _reread_token() -> None:
     """Ray reads its authentication settings once in a process, but each private Ray has a new token."""
-    from ray._raylet import AuthenticationTokenLoader, Config
+    from ray._raylet import AuthenticationTokenLoader, Config  # type: ignore[attr-defined]
 
     Config.initialize("")
     AuthenticationTokenLoader.instance().reset_cache()

@@ -7,7 +7,10 @@ import pytest
 import torch
 from playwright.sync_api import expect
 
+import rahgnn
+from rahgnn.location import Location
 from rahgnn.model.explanation import relation_attention
+from rahgnn.store import Store
 from tests.report.conftest import MARKUP, QUESTIONS, publish, write_graphs
 
 
@@ -128,3 +131,11 @@ def test_a_store_with_nothing_in_it_says_what_to_run(opened, empty_store):
     page = opened(empty_store)
     expect(page.locator("h1")).to_have_text("No answers yet")
     expect(page.locator("#model")).to_contain_text("rahgnn train")
+
+
+def test_a_store_and_its_report_can_be_on_s3(store, s3_url):
+    remote = Store(Location.of(s3_url)).files
+    for name in store.files.names(""):
+        remote.write(name, store.files.read(name))
+    assert rahgnn.report(store=s3_url, out=f"{s3_url}/report.html")["sampled"] == 4
+    assert remote.read("report.html").count(b"data-drawing=") == 3
