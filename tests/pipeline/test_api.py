@@ -77,7 +77,8 @@ def test_two_threads_each_get_a_private_ray_in_a_program_that_imported_ray_first
     script = """
 import os
 from concurrent.futures import ThreadPoolExecutor
-os.environ.pop("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", None)
+for name in [name for name in os.environ if name.startswith("RAY_")]:  # such as those of the other tests' Ray
+    del os.environ[name]
 import ray
 from rahgnn.config import Config
 from rahgnn.pipeline.job import Job
