@@ -41,7 +41,8 @@ def calibrated(card: ModelCard, rows: pl.DataFrame, segmenter: Segmenter) -> Mod
 
 
 def _why_unproven(card: ModelCard, questions: int, with_decoys: int) -> str:
-    more = "Train it for longer, on more answered questions, or with --model rahgnn-pretrained."
+    other = "a larger --backbone" if card.architecture.pretrained else "--model rahgnn-pretrained"
+    more = f"Train it for longer, on more answered questions, or with {other}."
     if questions < FEWEST_ANSWERS:
         return f"{questions} validation questions are too few to tell when it is right. Add more answered questions."
     if card.validation["bleu"] <= (quoting := card.validation["quoting_bleu"]):
