@@ -76,6 +76,7 @@ class Seaweed:
     def start(self):
         where = [f"-dir={self.folder}", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3.port.iceberg=0", *self.ports]
         sizes = ["-master.volumeSizeLimitMB=256", "-volume.max=2000", "-volume.preStopSeconds=0"]
+        sizes.append("-master.electionTimeout=1s")  # or the first write waits 20 seconds for a leader
         self.process = start(["weed", "server", "-s3", *where, *sizes], cwd=self.folder, env=os.environ | AWS)
         s3, bucket = s3_client(self.endpoint), f"ready-{secrets.token_hex(4)}"
         until(lambda: s3.create_bucket(Bucket=bucket))

@@ -86,8 +86,13 @@ def _as_raised(error: BaseException) -> BaseException:
     return error
 
 
+def _bundles(dataset: ray.data.Dataset) -> Iterator[Any]:
+    """A generator, since Ray's own call already waits for the first bundle, which must be `watched` too."""
+    yield from dataset.iter_internal_ref_bundles()
+
+
 def _results(dataset: ray.data.Dataset) -> Iterator[Any]:
-    for bundle in watched(dataset.iter_internal_ref_bundles()):
+    for bundle in watched(_bundles(dataset)):
         for block in ray.get(list(bundle.block_refs)):
             yield from _unpack(block)
 
@@ -142,7 +147,7 @@ class Shuffle:
 
         blocks = []
         mapped = self._dataset(_blocks(items)).map_batches(scatter, **_WHOLE_BLOCKS)
-        for bundle in watched(mapped.iter_internal_ref_bundles()):
+        for bundle in watched(_bundles(mapped)):
             blocks += bundle.block_refs
             advance(len(blocks) <= len(items))
         self._blocks += blocks

@@ -58,8 +58,6 @@ class Storm(ExitStack):
         self.tonight, self.must_stay, self.restarts = set(), set(), 0
 
         self.export()
-        assert self.finish(self.backfill()) == 0
-        self.export()
         began, writes = time.monotonic(), self.relay.writes
         assert self.finish(self.backfill()) == 0
         self.usual_seconds, self.usual_writes = time.monotonic() - began, self.relay.writes - writes

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
@@ -44,7 +45,9 @@ def test_killed_training_resumes_to_the_weights_of_an_unbroken_run(tmp_path, req
     until(lambda: checkpoint() > first, 300)  # at step 20, by a new worker
     end(driver)
 
-    resumed, unbroken = (rahgnn_json(*command(store), env=cluster.environment) for store in ("broken", "unbroken"))
+    with ThreadPoolExecutor(2) as threads:  # the first begins by waiting out the dead run's lease
+        runs = threads.map(lambda store: rahgnn_json(*command(store), env=cluster.environment), ("broken", "unbroken"))
+    resumed, unbroken = runs
     assert (resumed["resumed_from"], unbroken["resumed_from"], resumed["steps"]) == (20, 0, 28)
     models = [Store(Location.of(os.fspath(tmp_path / store))).models for store in ("broken", "unbroken")]
     assert len({store.parts(store.current()).weights() for store in models}) == 1

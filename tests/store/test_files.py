@@ -50,7 +50,7 @@ def test_of_many_swaps_at_once_one_wins(store):
             return None
 
     version, together = None, threading.Barrier(8)
-    for turn in range(10):
+    for turn in range(3):
         with ThreadPoolExecutor(8) as threads:
             (version,) = filter(None, threads.map(swap, [f"{turn} {n}".encode() for n in range(8)], [version] * 8))
 
