@@ -7,7 +7,7 @@ from rahgnn.errors import RunError, UserError
 # Python binds a sub-package's name here when it is first imported. That must come before the function takes the name.
 import_module("rahgnn.report")
 
-from rahgnn.api import ask, backfill, check, evaluate, prepare, promote, report, run, status, train  # noqa: E402
+from rahgnn.api import ask, backfill, check, evaluate, experiment, prepare, promote, ratings, report, run, status, train  # noqa: E402
 
 __all__ = [
     "RunError",
@@ -16,8 +16,10 @@ __all__ = [
     "backfill",
     "check",
     "evaluate",
+    "experiment",
     "prepare",
     "promote",
+    "ratings",
     "report",
     "run",
     "status",

@@ -17,10 +17,12 @@ class Reason(StrEnum):
 
     EMPTY_PAGE = "empty_page"
     MODEL_ERROR = "model_error"
+    ABSTAINED = "abstained"
     BLANK = "blank"
     CONTACT_DETAILS = "contact_details"
     UNSUPPORTED_NUMBER = "unsupported_number"
     REPEATS_ITSELF = "repeats_itself"
+    CONTRADICTS_ITSELF = "contradicts_itself"
     ECHOES_QUESTION = "echoes_question"
     UNFINISHED = "unfinished"
     UNRELATED_EVIDENCE = "unrelated_evidence"

@@ -5,7 +5,7 @@ it needs when it runs, so that `import rahgnn` and `--help` are quick.
 """
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from rahgnn.pipeline.job import Job
 
 REPORT_FILE, REPORT_SAMPLE = "report.html", 120
+_FEWEST_WORDS = 10
 
 Place = str | os.PathLike[str]
 
@@ -86,7 +87,7 @@ def backfill(*, force: bool = False, allow_shrink: bool = False, limit: int | No
     """Bring the answers up to date with the corpus and model."""
     from rahgnn.pipeline.backfill import backfill, trial
 
-    _refuse_below_one("limit", limit)
+    _refuse_below(1, "limit", limit)
     with _job(settings) as job:
         night = trial(job, limit) if limit else backfill(job, force=force, allow_shrink=allow_shrink)
     return _result(night, summaries.backfill)
@@ -98,6 +99,38 @@ def evaluate(*, model: str | None = None, split: str = "test", out: Place | None
 
     with _job(settings) as job:
         return _result(evaluate(job, model, split, os.fspath(out) if out else None), summaries.evaluate)
+
+
+def experiment(
+    *,
+    tables: Sequence[str] = (),
+    models: Sequence[str] = (),
+    seeds: int = 1,
+    hidden: int | None = None,
+    vocabulary: int | None = None,
+    split: str = "test",
+    out: Place | None = None,
+    **settings: Any,
+) -> Result:
+    """Train and compare several systems: the papers' tables."""
+    from rahgnn.experiments.design import Budget
+    from rahgnn.pipeline.experiment import experiment
+
+    for name, count in (("seeds", seeds), ("hidden", hidden)):
+        _refuse_below(1, name, count)
+    _refuse_below(_FEWEST_WORDS, "vocabulary", vocabulary)
+    with _job(settings) as job:
+        budget = Budget(job.config.max_steps, hidden, vocabulary)
+        found = experiment(job, tables, models, seeds, budget, split, os.fspath(out) if out else None)
+    return _result(found, summaries.experiment)
+
+
+def ratings(sheets: Sequence[Place], **settings: Any) -> Result:
+    """Sum up an experiment's rating sheets that people have filled in."""
+    from rahgnn.pipeline.write_up import ratings
+
+    with _job(settings) as job:
+        return _result(ratings(job, list(map(os.fspath, sheets))), summaries.ratings)
 
 
 def ask(question: str, *, product: str, **settings: Any) -> Result:
@@ -112,7 +145,7 @@ def report(*, out: Place = REPORT_FILE, sample: int = REPORT_SAMPLE, **settings:
     """Write one HTML page on the store."""
     from rahgnn.pipeline.inspect import report
 
-    _refuse_below_one("sample", sample)
+    _refuse_below(1, "sample", sample)
     with _job(settings) as job:
         return _result(report(job, os.fspath(out), sample), summaries.report)
 
@@ -133,6 +166,6 @@ def status(**settings: Any) -> Result:
         return _result(status(job), summaries.status)
 
 
-def _refuse_below_one(name: str, count: int | None) -> None:
-    if count is not None and count < 1:
-        raise UserError(f"--{name} is {count}. Give 1 or more.")
+def _refuse_below(least: int, name: str, count: int | None) -> None:
+    if count is not None and count < least:
+        raise UserError(f"--{name} is {count}. Give {least} or more.")

@@ -11,6 +11,7 @@ import click
 
 from rahgnn import api
 from rahgnn.errors import RunError, UserError
+from rahgnn.experiments.design import TABLES
 from rahgnn.presets import BACKBONE, PRECISION, PRESETS, RERANKER
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
@@ -52,18 +53,22 @@ _word_lists = _options(
     click.option("--dictionary", metavar="FILE", help="Chinese words to keep whole, one a line."),
     click.option("--stop-words", metavar="FILE", help="More words to ignore in questions, one a line."),
 )
-_training = _options(
-    click.option("--model", metavar="NAME", help=f"{', '.join(PRESETS)}.  [default: rahgnn]"),
+_learning = _options(
     click.option("--backbone", metavar="NAME", help=f"A pretrained model's hub id or folder.  [default: {BACKBONE}]"),
     click.option("--reranker", metavar="NAME", help=f"What picks its evidence, or none.  [default: {RERANKER}]"),
-    click.option(
-        "--precision", type=float, help=f"How often `answered` should agree with people.  [default: {PRECISION}]"
-    ),
-    click.option("--workers", type=int, help="Data-parallel workers.  [default: one for each GPU, or else machine]"),
     click.option("--seed", type=int, help="[default: 0]"),
     click.option("--max-steps", type=int, help="Stop after this many steps of 32 examples."),
     _word_lists,
 )
+_training = _options(
+    click.option("--model", metavar="NAME", help=f"{', '.join(PRESETS)}.  [default: rahgnn]"),
+    click.option(
+        "--precision", type=float, help=f"How often `answered` should agree with people.  [default: {PRECISION}]"
+    ),
+    click.option("--workers", type=int, help="Data-parallel workers.  [default: one for each GPU, or else machine]"),
+    _learning,
+)
+_split = click.option("--split", type=click.Choice(["train", "validation", "test"]), default="test", show_default=True)
 _nightly = _options(
     click.option("--force", is_flag=True, help="Redo every graph and answer."),
     click.option("--allow-shrink", is_flag=True, help="Go on although the corpus, or the answered rows, shrank."),
@@ -102,9 +107,24 @@ _verb(api.backfill, _nightly, click.option("--limit", type=int, metavar="N", hel
 _verb(
     api.evaluate,
     click.option("--model", metavar="ID", help="A model's id, or a name for its newest.  [default: the current one]"),
-    click.option("--split", type=click.Choice(["train", "validation", "test"]), default="test", show_default=True),
+    _split,
     click.option("--out", metavar="FILE", help="Also write the answers here, as Parquet."),
 )
+_verb(
+    api.experiment,
+    click.option("--table", "tables", multiple=True, metavar="NAME", help=f"{', '.join(TABLES)}.  [default: all]"),
+    click.option(
+        "--model", "models", multiple=True, metavar="NAME", help="A system, as for train. Repeat it for more."
+    ),
+    click.option("--seeds", metavar="N", default=1, show_default=True, help="Runs of each system, from --seed up."),
+    click.option("--hidden", type=int, metavar="N", help="Hidden size; embeddings have half.  [default: 512]"),
+    click.option("--vocabulary", type=int, metavar="N", help="The most words.  [default: 30000]"),
+    click.option("--workers", type=int, help="Systems at once.  [default: one for each GPU, or else CPU]"),
+    _split,
+    click.option("--out", metavar="FOLDER", help="Also write the results here."),
+    _learning,
+)
+_verb(api.ratings, click.argument("sheets", nargs=-1, required=True))
 _verb(
     api.ask,
     click.argument("question"),

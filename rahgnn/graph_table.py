@@ -1,5 +1,7 @@
 """The table of graphs: what `evidence` writes, the store keeps and `model` reads. One row is one question."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 
@@ -58,3 +60,42 @@ def owners(lengths: np.ndarray) -> np.ndarray:
 def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The indices of each span, one span after another."""
     return np.repeat(starts, lengths) + places(lengths)
+
+
+def are_reviews(graphs: pa.Table) -> np.ndarray:
+    """For every node of every graph."""
+    sizes = unnest(graphs["nodes"])[1]
+    return places(sizes) < np.repeat(unnest(graphs["review_words"])[1], sizes)
+
+
+def nodes_of(graphs: pa.Table) -> list[list[dict[str, Any]]]:
+    """Each graph's nodes, with their `kind`, and as `stated` a review's text or an attribute's key and value."""
+    nodes = graphs["nodes"].to_pylist()
+    for node, is_review in zip((node for own in nodes for node in own), are_reviews(graphs).tolist(), strict=True):
+        node["kind"] = "review" if is_review else "attribute"
+        node["stated"] = node["text"] if is_review else f"{node['id']}: {node['text']}"
+    return nodes
+
+
+def with_columns(graphs: pa.Table, **columns: pa.Array) -> pa.Table:
+    return pa.table({name: columns.get(name, graphs[name]) for name in graphs.column_names})
+
+
+def keep_nodes(graphs: pa.Table, kept: np.ndarray) -> pa.Table:
+    """The graphs with only some nodes. `kept` has a flag for every node of every graph."""
+    sizes, is_review = unnest(graphs["nodes"])[1], are_reviews(graphs)
+    degrees = np.repeat(sizes, sizes)
+    masks = {
+        "nodes": kept,
+        "review_words": kept[is_review],
+        "key_words": kept[~is_review],
+        "value_words": kept[~is_review],
+        "edges": np.repeat(kept, degrees) & kept[spans(np.repeat(sizes.cumsum() - sizes, sizes), degrees)],
+    }
+    return with_columns(graphs, **{name: keep_values(graphs[name], mask) for name, mask in masks.items()})
+
+
+def keep_values(lists: pa.Array | pa.ChunkedArray, kept: np.ndarray) -> pa.Array:
+    """`kept` has a flag for every value of every list."""
+    values, lengths = unnest(lists)
+    return nest(values.filter(kept), np.bincount(owners(lengths)[kept], minlength=len(lengths)))

@@ -1,6 +1,6 @@
 """The systems that `--model` names: an architecture and the recipe that trains it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 STEP_EXAMPLES = 32  # over all workers
@@ -12,6 +12,7 @@ BACKBONE, RERANKER = "google/flan-t5-small", "cross-encoder/ms-marco-MiniLM-L6-v
 class Architecture:
     """The defaults are the paper's (§5.3)."""
 
+    family: Literal["rahgnn", "paag", "s2sa", "s2sar", "snet", "qs", "rage", "imcp", "bm25", "tfidf"] = "rahgnn"
     vocabulary: int = 30_000
     embedding: int = 256
     hidden: int = 512
@@ -27,6 +28,19 @@ class Architecture:
     word_match: bool = False
     """Whether nodes and copying see which of their words are the question's."""
     dropout: float = 0.0
+    reviews: bool = True
+    attributes: bool = True
+    """Whether it reads that kind of node."""
+    subgraphs: Literal["integrated", "concatenated", "own"] = "integrated"
+    """What becomes of a node's two subgraphs: semantic attention, concatenation, or only that of its own kind."""
+    most_edges: int | None = None
+    critic: Literal["plain", "clipped", "penalised"] | None = None
+    """PAAG's consistency discriminator."""
+
+    @property
+    def copies(self) -> bool:
+        """By RAHGNN's copier, or the query-based summariser's pointer."""
+        return self.copy or self.family == "qs"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +53,7 @@ class Recipe:
     decay_epochs: int = 5
     """The rate falls linearly to a tenth over these."""
     epochs: int = 30
-    """The most that a run lasts."""
+    """The most that a run lasts. With none, the system has nothing to learn."""
     least_steps: int = 300
     """A small corpus gets at least these steps, both to decay over and in all, unless it stops early."""
     patience: int = 3
@@ -57,6 +71,29 @@ class Preset:
     recipe: Recipe
 
 
+_PAPER = Architecture()
+_PAAG = Architecture(family="paag", layers=0)
+_ON_REVIEWS = Architecture(layers=0, attributes=False)
+_OF_THE_PAPERS = {
+    "rahgnn-paper": _PAPER,
+    "rag": replace(_PAPER, layers=0),
+    "rasg": replace(_PAPER, layers=1, subgraphs="concatenated"),
+    "rasig": replace(_PAPER, layers=1),
+    "rahgnn-r": replace(_PAPER, attributes=False, subgraphs="own"),
+    "rahgnn-a": replace(_PAPER, reviews=False, subgraphs="own"),
+    "rahgnn-ra": replace(_PAPER, subgraphs="own"),
+    "ragf": _PAAG,
+    "ragfd": replace(_PAAG, critic="plain"),
+    "ragfwd": replace(_PAAG, critic="clipped"),
+    "paag": replace(_PAAG, critic="penalised"),
+    "s2sa": replace(_ON_REVIEWS, family="s2sa", reviews=False),
+    "s2sar": replace(_ON_REVIEWS, family="s2sar"),
+    "snet": replace(_ON_REVIEWS, family="snet"),
+    "qs": replace(_ON_REVIEWS, family="qs"),
+    "rage": replace(_ON_REVIEWS, family="rage"),
+    "imcp": replace(_ON_REVIEWS, family="imcp"),
+}
+_UNTRAINED = Recipe(epochs=0, least_steps=0)
 _FINE_TUNING = Recipe(
     optimiser="adamw",
     rate=6e-4,
@@ -81,7 +118,9 @@ PRESETS = {
             least_products=3,
         ),
     ),
-    "rahgnn-paper": Preset(Architecture(), Recipe()),
     "rahgnn-pretrained": Preset(Architecture(pretrained=True, answer_words=48), _FINE_TUNING),
     "rag-pretrained": Preset(Architecture(pretrained=True, answer_words=48, layers=0), _FINE_TUNING),
+    **{name: Preset(architecture, Recipe()) for name, architecture in _OF_THE_PAPERS.items()},
+    "bm25": Preset(replace(_ON_REVIEWS, family="bm25"), _UNTRAINED),
+    "tfidf": Preset(replace(_ON_REVIEWS, family="tfidf"), _UNTRAINED),
 }

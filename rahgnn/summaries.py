@@ -114,7 +114,36 @@ def run(result: Result) -> list[str]:
 
 
 def evaluate(result: Result) -> list[str]:
-    return [f"{result['model']} on {result['questions']:,} {result['split']} questions: {_scores(result)}."]
+    def listed(prefix: str, digits: int) -> str:
+        return ", ".join(f"{result[f'{prefix}{order}']:.{digits}f}" for order in (1, 2, 3, 4))
+
+    by_word = f" By word: BLEU {result['word_bleu']:.1f}; {listed('word_bleu', 1)}." if "word_bleu" in result else ""
+    return [
+        f"{result['model']} on {result['questions']:,} {result['split']} questions: {_scores(result)}.",
+        f"BLEU1 to 4: {listed('bleu', 1)}.{by_word}",
+        f"Distinct-1 to 4: {listed('distinct', 3)}. Average {result['average']:.3f}, Greedy {result['greedy']:.3f}, "
+        f"Extrema {result['extrema']:.3f}. Coverage {result['coverage']:.0%}.",
+        *(
+            f"  BLEU {own['bleu']:5.1f} on {own['questions']:5,}  {_text(own['category'])}"
+            for own in result["categories"]
+        ),
+    ]
+
+
+def experiment(result: Result) -> list[str]:
+    return [
+        f"{result['trained']} runs done and {result['kept']} kept; {result['questions']:,} questions; {_took(result)}.",
+        *(f"  {own['system']:18} {_scores(own)}" for own in sorted(result["systems"], key=lambda own: -own["bleu"])),
+        f"{', '.join(result['files'])} are in {result['out']}",
+    ]
+
+
+def ratings(result: Result) -> list[str]:
+    return [
+        f"{own['system']:18} {own['scale']:12} mean {own['mean']:.2f}, variance {own['variance']:.2f}, "
+        f"of {own['ratings']:,} ratings"
+        for own in result["ratings"]
+    ]
 
 
 def status(result: Result) -> list[str]:

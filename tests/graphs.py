@@ -1,5 +1,7 @@
 """The evidence stage without Ray, for tests of it and of the model."""
 
+from functools import cache
+
 import polars as pl
 
 from rahgnn.evidence.examples import choose_vocabulary, count_words, with_answers
@@ -11,7 +13,7 @@ PLAIN = Segmenter()
 
 
 def words_of(text, segmenter=PLAIN):
-    return segmenter.table(pl.Series([text]))["word"].to_list()
+    return segmenter.words([text])[0]
 
 
 def graphs_of(questions, *frames, segmenter=PLAIN):
@@ -36,6 +38,7 @@ def page(question, reviews=(), attributes=(), segmenter=PLAIN):
     )
 
 
+@cache
 def examples_of(preset, products=6):
     """Sample-shop examples, made uneven: one product has no review, one no attribute and one a single review."""
     shop = make_shop(products, seed=3)

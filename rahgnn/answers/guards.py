@@ -17,6 +17,10 @@ _CONTACT = re.compile(
     """,
     re.VERBOSE,
 )
+_YES_BUT_NO = re.compile(
+    r"yes\W+(?:it|they|this|you)(?: \w+)?(?:n't| not| cannot)\b"
+    r"|no\W+(?:it|they|this|you) (?:does|do|is|are|can|will)\W*$"
+)
 _FIGURE = re.compile(r"[a-z]*\d+(?:[.,]\d+)*(?:[a-z]+\d+)*")  # 2.5, 1,000, rtx4090, and the 500 of 500ml
 
 
@@ -32,6 +36,8 @@ def objection(answer: str, words: list[str], question: str, page: Page) -> Reaso
         len(spoken) >= 6 and len(set(spoken)) <= len(spoken) / 2
     ):
         return Reason.REPEATS_ITSELF
+    if _YES_BUT_NO.match(text):
+        return Reason.CONTRADICTS_ITSELF
     asked, said = ("".join(filter(str.isalnum, part)) for part in (fold(question), text))
     if text.endswith(("?", "？", "吗")) or (said in asked and len(said) > 0.8 * len(asked)):
         return Reason.ECHOES_QUESTION

@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
-import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 import torch
@@ -16,11 +15,11 @@ from rahgnn.answers.signals import signals_of
 from rahgnn.answers.spelling import Page, spell
 from rahgnn.evidence.characters import fold
 from rahgnn.evidence.words import Segmenter
-from rahgnn.graph_table import nest, owners, unnest
+from rahgnn.graph_table import keep_values, nodes_of, unnest
 from rahgnn.model.generated import Generated
-from rahgnn.model.generation import Model, generate
-from rahgnn.model.rahgnn import Rahgnn
+from rahgnn.model.system import System, generate
 from rahgnn.model_card import ModelCard
+from rahgnn.vocabulary import Vocabulary
 
 _BATCH = {"cpu": 32, "cuda": 128}
 _MOST_CITED, _LEAST_WEIGHT = 3, 0.1
@@ -29,11 +28,11 @@ logger = logging.getLogger(__name__)
 
 
 class Writer:
-    def __init__(self, card: ModelCard, model: Model, dtype: torch.dtype) -> None:
+    def __init__(self, card: ModelCard, model: System, dtype: torch.dtype) -> None:
         self.card, self.model, self.dtype = card, model, dtype
-        self._spellings = model.vocabulary.spellings if isinstance(model, Rahgnn) else {}
+        self._spellings = model.vocabulary.spellings if isinstance(model.vocabulary, Vocabulary) else {}
         self._segmenter = Segmenter(card.dictionary, card.stop_words)
-        self._batch = _BATCH[next(model.parameters()).device.type]
+        self._batch = _BATCH[model.device.type]
 
     def write(self, graphs: pa.Table) -> pa.Table:
         """GRAPHS -> WRITTEN, in any order."""
@@ -59,14 +58,20 @@ class Writer:
     def _judged(self, graph: dict[str, Any], generated: Generated) -> dict[str, Any]:
         evidence = _citations(graph, generated.drew_on)
         said, nodes, card = generated.said, graph["nodes"], self.card
-        words = self._segmenter.table(pl.Series([said]))["word"].to_list() if isinstance(said, str) else said
+        if said is None:
+            return self._row(graph, Status.NO_ANSWER, Reason.ABSTAINED, evidence=evidence)
+        words = self._segmenter.words([said])[0] if isinstance(said, str) else said
         if not any(word[0].isalnum() for word in words):
             return self._row(graph, Status.NO_ANSWER, Reason.BLANK, evidence=evidence)
-        page = Page([graph["question"], *(n["text"] for n in nodes), *(n["id"] for n in nodes[graph["reviews"] :])])
+        page = Page(
+            [
+                graph["question"],
+                *(node["text"] for node in nodes),
+                *(n["id"] for n in nodes if n["kind"] == "attribute"),
+            ]
+        )
         answer = said[0].upper() + said[1:] if isinstance(said, str) else spell(said, self._spellings, page)
-        first = evidence[0]
-        cited = fold(f"{first['id'] * (first['kind'] == 'attribute')} {first['text']}")
-        signals = signals_of(generated, words, graph["asked"], fold(graph["question"]), cited)
+        signals = signals_of(generated, words, graph["asked"], fold(graph["question"]), fold(evidence[0]["stated"]))
         confidence = card.calibration.confidence(signals) if card.calibration else 0.0
         doubts = {
             Reason.UNFINISHED: not generated.finished,
@@ -86,12 +91,10 @@ class Writer:
 
 
 def _plain(graphs: pa.Table) -> list[dict[str, Any]]:
-    columns = graphs.select(["question_id", "product_id", "question", "fingerprint", "related", "nodes"])
-    (words, sizes), asked = unnest(graphs["lexicon"]), unnest(graphs["asked"])[0].to_numpy(zero_copy_only=False)
-    columns = columns.append_column(
-        "asked", nest(words.filter(asked), np.bincount(owners(sizes)[asked], None, len(sizes)))
-    )
-    return columns.append_column("reviews", pc.list_value_length(graphs["review_words"])).to_pylist()
+    asked = keep_values(graphs["lexicon"], unnest(graphs["asked"])[0].to_numpy(zero_copy_only=False))
+    rows = graphs.select(["question_id", "product_id", "question", "fingerprint", "related"])
+    rows = rows.append_column("asked", asked).to_pylist()
+    return [row | {"nodes": nodes} for row, nodes in zip(rows, nodes_of(graphs), strict=True)]
 
 
 def _citations(graph: dict[str, Any], weights: np.ndarray) -> list[dict[str, Any]]:
@@ -101,7 +104,4 @@ def _citations(graph: dict[str, Any], weights: np.ndarray) -> list[dict[str, Any
     cited = [first, *(node for node in others if weights[node] >= _LEAST_WEIGHT)]
     if graph["related"] and 0 not in cited:
         cited.append(0)
-    return [
-        nodes[node] | {"kind": "review" if node < graph["reviews"] else "attribute", "weight": float(weights[node])}
-        for node in cited
-    ]
+    return [nodes[node] | {"weight": float(weights[node])} for node in cited]

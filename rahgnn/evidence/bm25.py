@@ -16,11 +16,11 @@ def query_words(questions: pl.DataFrame, segmenter: Segmenter) -> pl.DataFrame:
     return words.select("word", graph="text", product=questions["product"].gather(words["text"]))
 
 
-def _idf(reviews: pl.Expr, holders: pl.Expr) -> pl.Expr:
+def idf(reviews: pl.Expr, holders: pl.Expr) -> pl.Expr:
     return ((reviews + 1) / holders).log()
 
 
-def _saturation(count: pl.Expr, relative_length: pl.Expr) -> pl.Expr:
+def saturation(count: pl.Expr, relative_length: pl.Expr) -> pl.Expr:
     return count * (K1 + 1) / (count + K1 * (1 - B + B * relative_length))
 
 
@@ -38,7 +38,7 @@ class Index:
         texts = sifted.select(*key, "id", "text").drop_nulls("text")
         self._texts = texts.sort(*key, "id").unique(key, keep="first", maintain_order=True)
         self._fillers = self._texts.select(key).filter(pl.int_range(pl.len()).over("product") < TOP_REVIEWS)
-        weight = _idf(pl.col("reviews"), pl.len().over("product", "word")) * _saturation(
+        weight = idf(pl.col("reviews"), pl.len().over("product", "word")) * saturation(
             pl.col("len"), pl.col("length") / pl.col("mean_length")
         )
         self._postings = (

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from rahgnn.evidence.pages import link_pages
 from rahgnn.evidence.words import Segmenter
+from rahgnn.graph_table import nodes_of
 from rahgnn.hashing import stable_hash
 
 DECOY = "\x1fdecoy:"  # before the question's id
@@ -27,9 +28,8 @@ def decoys_of(graphs: pa.Table, answers: dict[str, list[str]], segmenter: Segmen
     asked = asked.with_row_index().with_columns(kind=stable_hash("question_id", pl.lit(DECOY)) % _ONE_IN)
 
     def page(row: int) -> list[tuple[Node, set[str]]]:
-        nodes, reviews = graphs["nodes"][row].as_py(), len(graphs["review_words"][row])
-        nodes = [node | {"key": node["id"] if at >= reviews else None} for at, node in enumerate(nodes)]
-        return list(zip(nodes, segmenter.content([f"{n['key'] or ''} {n['text']}" for n in nodes]), strict=True))
+        (nodes,) = nodes_of(graphs.slice(row, 1))
+        return list(zip(nodes, segmenter.content([node["stated"] for node in nodes]), strict=True))
 
     questions, rows = [], []
     for row, id, product, question, kind in asked.filter(pl.col("kind") < 2).rows():
@@ -45,13 +45,13 @@ def decoys_of(graphs: pa.Table, answers: dict[str, list[str]], segmenter: Segmen
             kept = [node for node, _ in other if len(held) < len(wanted) / 2]
         if kept:
             questions.append((DECOY + id, DECOY + id, question))
-            rows += [(DECOY + id, node["id"], node["key"], node["text"]) for node in kept]
+            rows += [(DECOY + id, node["id"], node["kind"], node["text"]) for node in kept]
     if not questions:
         return graphs.slice(0, 0)
-    nodes = pl.DataFrame(rows, dict.fromkeys(("product_id", "review_id", "key", "text"), pl.String), orient="row")
+    nodes = pl.DataFrame(rows, dict.fromkeys(("product_id", "review_id", "kind", "text"), pl.String), orient="row")
     frames = [
-        nodes.filter(pl.col("key").is_null()).drop("key"),
-        nodes.drop_nulls("key").select("product_id", "key", value="text"),
+        nodes.filter(kind="review").drop("kind"),
+        nodes.filter(kind="attribute").select("product_id", key="review_id", value="text"),
     ]
     return link_pages(
         pl.DataFrame(questions, ["question_id", "product_id", "question"], orient="row"), frames, segmenter

@@ -14,7 +14,7 @@ import rjieba
 
 from rahgnn.evidence.characters import Characters, Kind, decode, fold, folds, kinds
 from rahgnn.evidence.stop_words import STOP_WORDS
-from rahgnn.graph_table import TAGS
+from rahgnn.graph_table import TAGS, nest
 
 _SPOKEN = r"[\p{L}\p{Nd}]"
 
@@ -60,6 +60,10 @@ class Segmenter:
         """A row for each word of each text: `text`, its number, and `word`."""
         text, word = self.cut(Characters.of(texts), as_written=as_written)
         return pl.DataFrame({"text": text.astype(np.uint32), "word": word})
+
+    def words(self, texts: list[str]) -> list[list[str]]:
+        text, word = self.cut(Characters.of(pl.Series(texts, dtype=pl.String)))
+        return nest(word, np.bincount(text, minlength=len(texts))).to_pylist()
 
     def content(self, texts: list[str]) -> list[set[str]]:
         """Each text's content words."""

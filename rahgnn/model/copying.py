@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from rahgnn.model.batch import PARTS, Grid, Sources, Tensors
-from rahgnn.model.reasoning import MASKED
+from rahgnn.model.batch import PARTS, Sources
+from rahgnn.model.grids import MASKED, Grid, Tensors
 from rahgnn.presets import Architecture
 
 _KEY_WIDTH = 128  # every source word's key is read at every step, so it is kept narrow
@@ -24,15 +24,15 @@ class Copier(nn.Module):
 
     def __init__(self, size: Architecture) -> None:
         super().__init__()
-        self.keys = nn.ModuleList(nn.Linear(size.hidden, _KEY_WIDTH, bias=False) for _ in range(PARTS))
-        self.kind = nn.Embedding(2 * PARTS, _KEY_WIDTH)
+        self.keys = nn.ModuleList(nn.Linear(size.hidden, _KEY_WIDTH, bias=False) for _ in PARTS)
+        self.kind = nn.Embedding(2 * len(PARTS), _KEY_WIDTH)
         nn.init.normal_(self.kind.weight, std=0.3)
         self.query = nn.Linear(3 * size.hidden, _KEY_WIDTH)
         self.choices = nn.Linear(3 * size.hidden, 3)  # whether to copy; what a run of one word, and of two, is worth
         self.sureness = nn.Parameter(torch.zeros(2))
 
-    def over(self, states: list[Tensor], sources: Sources) -> Copyable:
-        keys = torch.cat([key(own) for key, own in zip(self.keys, states, strict=True)])
+    def over(self, states: dict[str, Tensor], sources: Sources) -> Copyable:
+        keys = torch.cat([key(states[part]) for key, part in zip(self.keys, PARTS, strict=True)])
         kinds = self.kind.weight.to(keys.dtype)
         return Copyable(
             Grid(sources.token, sources.real).take(keys) + Grid(sources.kind, sources.real).take(kinds), sources

@@ -4,11 +4,9 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
-from rahgnn.model.batch import Tensors
+from rahgnn.model.grids import MASKED, Tensors
 from rahgnn.model.lstm import tanh
-from rahgnn.model.reasoning import MASKED
 from rahgnn.presets import Architecture
 
 
@@ -46,40 +44,44 @@ class Attention(nn.Module):
         return weights.exp() @ over.items, weights
 
     def over(self, items: Tensor, real: Tensor) -> Attended:
+        """Padding is made zero, so that a row with nothing real gives no context."""
         keys = 2 * self.key(items)
-        return Attended(items.to(keys.dtype), keys, real)
+        return Attended(items.to(keys.dtype) * real[..., None], keys, real)
 
 
 class Decoder(nn.Module):
-    def __init__(self, size: Architecture, spoken: int) -> None:
+    def __init__(self, size: Architecture, spoken: int, starts: int, *, on_graph: bool = True) -> None:
+        """It starts from that many vectors, and attends to the question and, if `on_graph`, to the evidence."""
         super().__init__()
-        self.start = nn.Linear(2 * size.hidden, size.hidden)
-        self.gates = nn.Linear(3 * size.hidden + size.embedding, 4 * size.hidden)
-        self.on_graph = Attention(size.hidden)
+        self.contexts = 1 + on_graph
+        self.start = nn.Linear(starts * size.hidden, size.hidden)
+        self.gates = nn.Linear((1 + self.contexts) * size.hidden + size.embedding, 4 * size.hidden)
+        if on_graph:
+            self.on_graph = Attention(size.hidden)
         self.on_question = Attention(size.hidden)
-        self.balance = nn.Linear(size.hidden, 1)
+        if on_graph:
+            self.balance = nn.Linear(size.hidden, 1)
         self.dropout = nn.Dropout(size.dropout)
-        self.output = nn.Linear(3 * size.hidden, size.embedding)
+        self.output = nn.Linear((1 + self.contexts) * size.hidden, size.embedding)
         self.words = nn.Linear(size.embedding, spoken)
 
-    def begin(self, question: Tensor, graph: Attended) -> State:
-        """d_0, with one place. The sum of the nodes is normalised, as a graph has from 1 to 114 of them."""
-        total = (graph.items.float() * graph.real[..., None]).sum(1)
-        hidden = self.start(torch.cat([question.float(), F.layer_norm(total, total.shape[1:])], -1))[:, None]
+    def begin(self, *starts: Tensor) -> State:
+        """d_0, with one place, from vectors [graph, hidden]."""
+        hidden = self.start(torch.cat([start.float() for start in starts], -1))[:, None]
         zeros = torch.zeros_like(hidden)
-        return State(hidden, zeros.float(), zeros.repeat(1, 1, 2), zeros[..., :0])
+        return State(hidden, zeros.float(), zeros.repeat(1, 1, self.contexts), zeros[..., :0])
 
-    def step(self, word: Tensor, state: State, graph: Attended, question: Attended) -> State:
+    def step(self, word: Tensor, state: State, graph: Attended | None, question: Attended) -> State:
         """Reads the embedded word [graph, place, embedding], and attends with the new state."""
         dtype = state.hidden.dtype
         inputs = torch.cat([state.context, word.to(dtype), state.hidden], -1)
         enter, keep, candidate, show = self.gates(inputs).float().chunk(4, -1)
         cell = keep.sigmoid() * state.cell + enter.sigmoid() * tanh(candidate)
         hidden = (show.sigmoid() * tanh(cell)).to(dtype)
-        (from_graph, on_nodes), (from_question, on_words) = (
-            self.on_graph(hidden, graph),
-            self.on_question(hidden, question),
-        )
+        from_question, on_words = self.on_question(hidden, question)
+        if graph is None:
+            return State(hidden, cell, from_question, on_words)
+        from_graph, on_nodes = self.on_graph(hidden, graph)
         gamma = self.balance(hidden).sigmoid()
         context = torch.cat([gamma * from_graph, (1 - gamma) * from_question], -1)
         return State(hidden, cell, context, torch.cat([on_nodes, on_words], -1))

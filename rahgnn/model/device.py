@@ -1,7 +1,10 @@
 """Where the model runs, and in what precision: both chosen by what the machine can do."""
 
+from typing import Any
+
 import torch
 
+from rahgnn.model.int8 import quantise
 from rahgnn.presets import Architecture
 
 
@@ -11,6 +14,14 @@ def fastest_dtype(device: torch.device, architecture: Architecture) -> torch.dty
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else older
     able = torch.cpu.get_capabilities()
     return torch.bfloat16 if able.get("avx512_bf16") or able.get("amx_bf16") else torch.float32
+
+
+def for_inference(system: Any) -> torch.dtype:
+    """Gives a `System` the quickest form that its device has, and returns the precision to run that in."""
+    dtype = fastest_dtype(system.device, system.architecture)
+    if dtype == torch.float32 and system.device.type == "cpu" and torch.cpu.get_capabilities().get("avx2"):
+        quantise(system)
+    return dtype
 
 
 def autocast(device: torch.device, dtype: torch.dtype) -> torch.autocast:

@@ -1,5 +1,6 @@
 """The information encoder (§4.1): question, reviews and attributes become the graph's first nodes."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import torch
@@ -7,8 +8,11 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from rahgnn.graph_table import REVIEW_WORDS, TAGS
-from rahgnn.model.batch import MATCH_FEATURES, Batch, Mentions, Texts
+from rahgnn.model.batch import PARTS, Batch
+from rahgnn.model.grids import rounded
 from rahgnn.model.lstm import BiLSTM
+from rahgnn.model.matches import MATCH_FEATURES
+from rahgnn.model.texts import Mentions, Texts
 from rahgnn.presets import Architecture
 
 _MATCH_ELEMENTS = {"cpu": 1 << 18, "cuda": 1 << 28}  # of the pairs held at once: on a CPU, what fits its cache
@@ -16,10 +20,18 @@ _SATURATED = 20.0  # the exponential of four times this still fits in float32
 
 
 @dataclass(frozen=True)
-class Encoded:
-    question: Tensor  # [graph, hidden]
-    nodes: Tensor  # [node, hidden]
-    states: list[Tensor]  # [token, hidden] for questions, reviews, keys and values
+class Read:
+    """By part."""
+
+    terms: dict[str, Tensor]  # [term, embedding]
+    states: dict[str, Tensor]  # [token, hidden]
+    finals: dict[str, Tensor]  # [text, hidden]
+    graphs: int
+
+    @property
+    def question(self) -> Tensor:
+        """[graph, hidden]."""
+        return self.finals["question"][: self.graphs]
 
 
 def softmax_by_node(scores: Tensor, words: Mentions) -> Tensor:
@@ -35,6 +47,11 @@ def softmax_by_node(scores: Tensor, words: Mentions) -> Tensor:
 def pool(states: Tensor, weights: Tensor, words: Mentions) -> Tensor:
     """Each node's weighted sum of its words' states. [token, width], [mention] -> [node, width]."""
     return F.embedding_bag(words.token, states.float(), words.starts, mode="sum", per_sample_weights=weights)
+
+
+def mean_embedding(terms: Tensor, texts: Texts, words: Mentions) -> Tensor:
+    """[term, embedding] -> [node, embedding]."""
+    return F.embedding_bag(texts.terms[words.token], terms.float(), words.starts, mode="mean")
 
 
 @torch.no_grad()
@@ -68,9 +85,10 @@ class ReviewEncoder(nn.Module):
         self.v = nn.Parameter(torch.randn(size.hidden) * size.hidden**-0.5)
         self.asked_bonus = nn.Parameter(torch.ones(())) if size.word_match else None
 
-    def forward(self, states: Tensor, question_states: Tensor, batch: Batch) -> Tensor:
-        """Question-aware pooling. [token, hidden], [question token, hidden] -> [review, hidden]."""
-        words, review, question = batch.review_words, self.from_review(states), self.from_question(question_states)
+    def forward(self, read: Read, batch: Batch) -> Tensor:
+        """Question-aware pooling. -> [review, hidden]."""
+        words, states = batch.review_words, read.states["review"]
+        review, question = self.from_review(states), self.from_question(read.states["question"])
         scores, winner = best_matches(review, question, self.v, batch)
         if torch.is_grad_enabled():
             # Only the winning pair has a gradient. This is v·tanh(pair), less a constant that softmax ignores.
@@ -103,36 +121,48 @@ class AttributeEncoder(nn.Module):
         return self.combine(self.from_key(key) * self.from_value(values.index_select(0, batch.value_words.text)))
 
 
-class Encoder(nn.Module):
-    def __init__(self, size: Architecture, words: int) -> None:
+class Reader(nn.Module):
+    """Embeddings, and a Bi-LSTM for each part that `reads` names."""
+
+    def __init__(self, size: Architecture, words: int, reads: Collection[str], longest: int = REVIEW_WORDS) -> None:
         super().__init__()
         self.word = nn.Embedding(words, size.embedding)
         self.tag = nn.Embedding(len(TAGS), size.embedding)
-        self.position = nn.Embedding(REVIEW_WORDS, size.embedding)
+        self.position = nn.Embedding(longest, size.embedding)
         for table, spread in ((self.word, 0.7), (self.tag, 0.3), (self.position, 0.1)):
             nn.init.normal_(table.weight, std=spread)
         self.dropout = nn.Dropout(size.dropout)
-        self.readers = nn.ModuleList(
-            BiLSTM(size.embedding, size.hidden) for _ in ("question", "review", "key", "value")
+        self.readers = nn.ModuleDict(
+            {str(at): BiLSTM(size.embedding, size.hidden) for at, part in enumerate(PARTS) if part in reads}
         )
-        self.reviews = ReviewEncoder(size)
-        self.attributes = AttributeEncoder(size)
-        self.match = nn.Linear(MATCH_FEATURES, size.hidden, bias=False) if size.word_match else None
 
-    def forward(self, batch: Batch) -> Encoded:
+    def read(self, batch: Batch) -> Read:
         parts: list[Texts] = [batch.questions, batch.reviews, batch.keys, batch.values]
         # One look-up for all parts, since each look-up's gradient is a table of the vocabulary's size.
         words = torch.cat([part.words for part in parts])
         terms = self.word(words) + self.tag(torch.cat([part.tags for part in parts]))
         terms = self.dropout(terms).split([len(part.words) for part in parts])
-        states, finals = zip(
-            *(
-                reader(own, self.position.weight, part)
-                for reader, own, part in zip(self.readers, terms, parts, strict=True)
-            ),
-            strict=True,
-        )
-        question = finals[0][: len(batch.question_lengths)]
-        reviews = self.reviews(states[1], states[0], batch)
-        nodes = self.dropout(torch.cat([reviews, self.attributes(states[2], finals[3], question, batch).float()]))
-        return Encoded(question, nodes + self.match(batch.node_match) if self.match else nodes, list(states))
+        states, finals = {}, {}
+        for key, reader in self.readers.items():
+            at = int(key)
+            states[PARTS[at]], finals[PARTS[at]] = reader(terms[at], self.position.weight, parts[at])
+        return Read(dict(zip(PARTS, terms, strict=True)), states, finals, len(batch.question_lengths))
+
+
+class Encoder(Reader):
+    def __init__(self, size: Architecture, words: int) -> None:
+        super().__init__(size, words, ["question", *["review"] * size.reviews, *["key", "value"] * size.attributes])
+        self.reviews = ReviewEncoder(size) if size.reviews else None
+        self.attributes = AttributeEncoder(size) if size.attributes else None
+        self.match = nn.Linear(MATCH_FEATURES, size.hidden, bias=False) if size.word_match else None
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Read]:
+        """The first nodes, [node, hidden]."""
+        read = self.read(batch)
+        reviews = attributes = read.question.new_zeros(rounded(0), read.question.shape[1])  # the spare places
+        if self.reviews:
+            reviews = self.reviews(read, batch)
+        if self.attributes:
+            attributes = self.attributes(read.states["key"], read.finals["value"], read.question, batch)
+        nodes = self.dropout(torch.cat([reviews.float(), attributes.float()]))
+        return nodes + self.match(batch.node_match) if self.match else nodes, read

@@ -1,6 +1,6 @@
 """The order of training examples: a function of the seed and the step, whatever the number of workers."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import count
 
@@ -33,3 +33,7 @@ def steps_from(first: int, files: Mapping[str, int], read: Callable[[str], pa.Ta
                 if step >= first:
                     yield window(names).take(chosen)
                 step += 1
+
+
+def in_batches(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    return (table.slice(at, STEP_EXAMPLES) for table in tables for at in range(0, len(table), STEP_EXAMPLES))

@@ -10,8 +10,8 @@ from torch import Tensor
 from rahgnn.graph_table import unnest
 from rahgnn.model.batch import Nodes
 from rahgnn.model.device import autocast
-from rahgnn.model.generation import Model
 from rahgnn.model.reasoning import Reasoned
+from rahgnn.model.system import System
 
 
 def _heat(layer: Reasoned, graph: Nodes) -> Tensor:
@@ -20,16 +20,17 @@ def _heat(layer: Reasoned, graph: Nodes) -> Tensor:
 
 
 @torch.no_grad()
-def relation_attention(model: Model, graphs: pa.Table, dtype: torch.dtype) -> list[np.ndarray]:
+def relation_attention(system: System, graphs: pa.Table, dtype: torch.dtype) -> list[np.ndarray]:
     """[layer, node, neighbour] for each graph, zero where the model reads no node. Every graph must have a node."""
+    model: Any = system
     heats = [np.zeros((max(1, model.architecture.layers), size, size)) for size in unnest(graphs["nodes"])[1]]
-    if model.reasoning is None:
+    if not model.architecture.layers:
         return heats
-    device, layers = next(model.parameters()).device, list[Reasoned]()
+    device, layers = model.device, list[Reasoned]()
     hooks = [layer.register_forward_hook(lambda _, __, out: layers.append(out)) for layer in model.reasoning.layers]
     try:
         with autocast(device, dtype):
-            batch: Any = model.collate(graphs).to(device)
+            batch = model.collate(graphs).to(device)
             model.encode(batch)
     finally:
         for hook in hooks:

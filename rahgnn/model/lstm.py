@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from rahgnn.model.batch import Texts
+from rahgnn.model.texts import Texts
 
 
 def tanh(x: Tensor) -> Tensor:

@@ -4,20 +4,19 @@ A node is in two of the three subgraphs: that of its own kind, and the review-at
 is two wide, and the subgraph that a node is not in needs no mask.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from rahgnn.model.batch import Nodes
+from rahgnn.model.grids import masked_softmax
 from rahgnn.model.lstm import tanh
 from rahgnn.presets import Architecture
 
-MASKED = -1e9
-
 
 class Reasoned(NamedTuple):
-    n: Tensor  # [node, 3 * hidden]
+    n: Tensor  # [node, 3 * hidden], or twice that with the subgraphs concatenated
     g: Tensor  # [node, hidden]
     alpha: Tensor  # [graph, node, subgraph, neighbour]: node-level attention
     beta: Tensor  # [node, subgraph, 1]: semantic-level attention
@@ -28,23 +27,27 @@ def joined(g: Tensor, u: Tensor) -> Tensor:
 
 
 class Layer(nn.Module):
-    def __init__(self, inputs: int, hidden: int) -> None:
+    def __init__(self, inputs: int, size: Architecture) -> None:
         super().__init__()
-        self.review = nn.Linear(inputs, hidden)
-        self.attribute = nn.Linear(inputs, hidden)
+        hidden, self.subgraphs = size.hidden, 1 if size.subgraphs == "own" else 2
+        self.review = nn.Linear(inputs, hidden) if size.reviews else None
+        self.attribute = nn.Linear(inputs, hidden) if size.attributes else None
         self.norm = nn.LayerNorm(hidden)
         self.relation = nn.Linear(hidden, hidden, bias=False)
-        self.semantic = nn.Linear(3 * hidden, hidden)
+        self.semantic = nn.Linear(3 * hidden, hidden) if size.subgraphs == "integrated" else None
         self.scale = hidden**-0.5
 
     def forward(self, nodes: Tensor, residual: Tensor, question: Tensor, graph: Nodes) -> Reasoned:
         """From [node, inputs], [node, hidden] and [node, hidden]."""
         reviews, attributes = nodes.tensor_split([graph.first_attribute])
-        projected = torch.cat([self.review(reviews), self.attribute(attributes)])
+        either: Any = self.review or self.attribute  # for the spare places of a kind that is not read
+        projected = torch.cat([(self.review or either)(reviews), (self.attribute or either)(attributes)])
         g = self.norm(projected + residual)
         narrow = g.to(projected.dtype)
         u, alpha = self.neighbour_summary(narrow, graph)
-        beta = self.subgraph_weights(narrow, u, question)
+        if self.semantic is None:
+            return Reasoned(joined(narrow[:, None], u).flatten(1), g, alpha, torch.ones_like(u[..., :1]))
+        beta = self.subgraph_weights(self.semantic, narrow, u, question)
         # The weights sum to one, so the weighted sum of [g×u; g; u] is that of u, joined with g.
         return Reasoned(joined(narrow, (beta * u).sum(1)), g, alpha, beta)
 
@@ -52,20 +55,23 @@ class Layer(nn.Module):
         """Node-level attention. [node, hidden] -> u [node, subgraph, hidden], zero with no neighbour, and α."""
         rows = graph.node_grid.take(g)
         scores = (graph.node_grid.take(self.relation(g)) @ rows.mT).float() * self.scale
-        weights = torch.where(graph.edges, scores[:, :, None], MASKED).softmax(-1) * graph.edges
-        return (weights.flatten(1, 2) @ rows).view(-1, 2, g.shape[1]).index_select(0, graph.node_place), weights
+        weights = masked_softmax(scores[:, :, None], graph.edges[:, :, : self.subgraphs])
+        return (weights.flatten(1, 2) @ rows).view(-1, self.subgraphs, g.shape[1]).index_select(
+            0, graph.node_place
+        ), weights
 
-    def subgraph_weights(self, g: Tensor, u: Tensor, question: Tensor) -> Tensor:
+    def subgraph_weights(self, semantic: nn.Module, g: Tensor, u: Tensor, question: Tensor) -> Tensor:
         """Semantic-level attention. -> β [node, subgraph, 1]."""
-        scores = (tanh(self.semantic(joined(g[:, None], u))) * question[:, None]).sum(-1, keepdim=True)
+        scores = (tanh(semantic(joined(g[:, None], u))) * question[:, None]).sum(-1, keepdim=True)
         return (scores * self.scale).softmax(1).to(u.dtype)
 
 
 class Reasoning(nn.Module):
     def __init__(self, size: Architecture) -> None:
         super().__init__()
-        self.layers = nn.ModuleList(Layer(size.hidden * (3 if n else 1), size.hidden) for n in range(size.layers))
-        self.narrow = nn.Linear(3 * size.hidden, size.hidden)
+        wide = size.hidden * (6 if size.subgraphs == "concatenated" else 3)
+        self.layers = nn.ModuleList(Layer(wide if n else size.hidden, size) for n in range(size.layers))
+        self.narrow = nn.Linear(wide, size.hidden)
         self.norm = nn.LayerNorm(size.hidden)
 
     def forward(self, nodes: Tensor, question: Tensor, graph: Nodes) -> Tensor:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from rahgnn.model.batch import IGNORED, rounded
+from rahgnn.model.grids import IGNORED, rounded
 from rahgnn.vocabulary import END, UNKNOWN
 
 
@@ -28,7 +28,7 @@ def beam_search(model: Any, memory: Any, graphs: int, beam: int) -> Tensor:
     `next_word`, and `memory` and the state in its `first` are `Tensors` with a row for each graph.
     """
     most = model.architecture.answer_words + 1
-    rows = torch.arange(graphs, device=next(model.parameters()).device)
+    rows = torch.arange(graphs, device=model.device)
     answers = rows.new_full((len(rows), most), END)
     state = memory.first.map(lambda part: part.expand(-1, beam, -1))
     said = rows.new_full((len(rows), beam, 2), END)

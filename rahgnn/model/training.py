@@ -11,11 +11,12 @@ import safetensors.torch
 import torch
 from torch import Tensor, distributed, nn
 
-from rahgnn.model.batch import IGNORED, Tensors
 from rahgnn.model.device import autocast
-from rahgnn.model.generation import Model
+from rahgnn.model.examples import in_batches
+from rahgnn.model.grids import IGNORED
+from rahgnn.model.system import System
 from rahgnn.model.weights import save_weights
-from rahgnn.presets import STEP_EXAMPLES, Recipe
+from rahgnn.presets import Recipe
 from rahgnn.schedule import Schedule
 
 _CLEAR_GAIN = 0.005  # in loss a word
@@ -28,6 +29,7 @@ class Diverged(ArithmeticError):
 @dataclass
 class History:
     steps: int = 0
+    training_seconds: float = 0
     validations: list[dict[str, float]] = field(default_factory=list)  # step, train_loss, loss
 
     @property
@@ -45,9 +47,9 @@ class History:
 class Training:
     """Every worker is given all of a step's examples, and takes its share of them."""
 
-    def __init__(self, model: Model, recipe: Recipe, schedule: Schedule, seed: int, dtype: torch.dtype) -> None:
+    def __init__(self, model: System, recipe: Recipe, schedule: Schedule, seed: int, dtype: torch.dtype) -> None:
         self.model, self.recipe, self.schedule, self.seed, self.dtype = model, recipe, schedule, seed, dtype
-        self.device = next(model.parameters()).device
+        self.device = model.device
         shared = distributed.is_initialized()
         self.rank, self.workers = (distributed.get_rank(), distributed.get_world_size()) if shared else (0, 1)
         self._parallel = nn.parallel.DistributedDataParallel(model, gradient_as_bucket_view=True) if shared else model
@@ -70,16 +72,14 @@ class Training:
             history.steps >= self.schedule.steps or history.since_best >= self.recipe.patience or not history.can_gain
         )
 
-    def _inputs(self, examples: pa.Table) -> tuple[Tensors, Tensor]:
-        return self.model.collate(examples).to(self.device), self.model.targets(examples).to(self.device)
-
     def backward(self, examples: pa.Table) -> Tensor:
         """Leaves on every worker the gradient of the mean loss a word, over all the examples."""
-        words = int((self.model.targets(examples) != IGNORED).sum())
-        own = examples.take(np.arange(self.rank, len(examples), self.workers))
+        answers, rows = self.model.targets(examples), np.arange(self.rank, len(examples), self.workers)
+        share = self.workers / int((answers != IGNORED).sum())  # the exchange takes a mean
+        batch, answers = self.model.collate(examples.take(rows)), answers[rows]
         self._optimiser.zero_grad()
         with autocast(self.device, self.dtype):
-            loss = self._parallel.train()(*self._inputs(own)) * (self.workers / words)  # the exchange takes a mean
+            loss = self._parallel.train()(batch.to(self.device), answers.to(self.device, non_blocking=True)) * share
         self._scaler.scale(loss).backward()
         return loss.detach()
 
@@ -88,25 +88,29 @@ class Training:
         self._recent[0] += self.backward(examples)
         self._recent[1] += 1
         self._scaler.unscale_(self._optimiser)
-        nn.utils.clip_grad_norm_(self.model.parameters(), self.recipe.clip)
+        for parameters in self.model.clipped_together():
+            nn.utils.clip_grad_norm_(parameters, self.recipe.clip)
         self._optimiser.param_groups[0]["lr"] = self.recipe.rate * self.schedule.rate_share(self.history.steps)
         self._scaler.step(self._optimiser)
         self._scaler.update()
+        self.model.after_step()
         self.history.steps += 1
 
     @torch.no_grad()
     def validate(self, tables: Iterable[pa.Table]) -> None:
         """Records the mean loss a word, and keeps the weights if it is the best so far."""
         sums = torch.cat([torch.zeros_like(self._recent), self._recent])
-        batches = (table.slice(at, STEP_EXAMPLES) for table in tables for at in range(0, len(table), STEP_EXAMPLES))
         with autocast(self.device, self.dtype):
-            for number, examples in enumerate(batches):
+            for number, examples in enumerate(in_batches(tables)):
                 if number % self.workers == self.rank:
-                    batch, answers = self._inputs(examples)
+                    batch, answers = (
+                        self.model.collate(examples).to(self.device),
+                        self.model.targets(examples).to(self.device),
+                    )
                     sums[:2] += torch.stack([self.model.eval()(batch, answers), (answers != IGNORED).sum()])
         if self.workers > 1:
             distributed.all_reduce(sums)
-        loss, train_loss = (sums[::2] / sums[1::2]).tolist()
+        loss, train_loss = (sums[::2] / sums[1::2].clamp(min=1)).tolist()
         if not math.isfinite(loss):
             raise Diverged(
                 f"Training diverged by step {self.history.steps}, and no model was kept. Try another --seed."
@@ -116,9 +120,11 @@ class Training:
         if loss == min(entry["loss"] for entry in self.history.validations):
             self.best = {name: value.to("cpu", copy=True) for name, value in self._learnt.items()}
 
-    def best_weights(self) -> bytes:
+    def best_weights(self, validation: Iterable[pa.Table]) -> bytes:
         """All of the model's. Training cannot go on after this."""
         self.model.load_state_dict(self.best, strict=False)
+        with torch.no_grad(), autocast(self.device, self.dtype):
+            self.model.eval().conclude(in_batches(validation))
         return save_weights(self.model)
 
     def checkpoint(self) -> bytes:

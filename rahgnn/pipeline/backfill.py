@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterable
-from functools import partial
 from typing import Any
 
 import polars as pl
@@ -11,8 +10,6 @@ import pyarrow.compute as pc
 
 from rahgnn.answer_table import DRAFTS, WRITTEN, Status
 from rahgnn.corpus import Tally
-from rahgnn.corpus.products import rows_in
-from rahgnn.corpus.tables import SCHEMAS
 from rahgnn.errors import RunError, UserError
 from rahgnn.evidence.words import Segmenter
 from rahgnn.model_card import ModelCard
@@ -120,13 +117,12 @@ def _changes(before: pl.DataFrame, after: pl.DataFrame) -> dict[str, int]:
 
 def _update_catalogue(job: Job, products: pl.Series) -> None:
     """Only the report reads it, so a products table that cannot be read does not cost the night its answers."""
-    pieces = job.corpus.pieces("products")
     try:
-        rows = pl.concat([SCHEMAS["products"].to_frame(), *job.mapper(pieces)(partial(rows_in, products), pieces)])
+        rows = job.products(products)
     except UserError as error:
         job.progress.say(f"The report keeps its earlier titles and categories: {error}")
         return
-    job.store.catalogue.write(rows.group_by("product_id").min().sort("product_id"))
+    job.store.catalogue.write(rows)
 
 
 def _segmenter(card: ModelCard) -> Segmenter:

@@ -78,6 +78,10 @@ class Capacity:
         # Half of the cores stay unreserved, so that a long run does not keep the night's backfill waiting.
         return Crew(workers, threads / 2, 0, threads)
 
+    def side_by_side(self, runs: int, workers: int | None) -> Crew:
+        """An experiment's workers, which each train one system at a time: by default one for each GPU, or else CPU."""
+        return self.training(min(runs, workers or self.gpus or self.cpus))
+
     def inference(self, tasks: int) -> Crew:
         if self.gpus:
             return Crew(min(tasks, 2 * self.gpus), 0, _INFERENCE_GPU, 2)

@@ -17,12 +17,11 @@ Task = list[tuple[str, list[str], int]]  # file, questions and row group
 def load_writer(card: ModelCard, parts: Parts, threads: int | None = None) -> Callable[[pa.Table], pa.Table]:
     """GRAPHS -> WRITTEN, in this process."""
     from rahgnn.answers.writer import Writer  # a backfill's driver does not import torch
-    from rahgnn.model.device import fastest_dtype, take_device
-    from rahgnn.model.generation import load
+    from rahgnn.model.device import for_inference, take_device
+    from rahgnn.systems import load
 
-    device = take_device(threads)
-    model = load(card.architecture, parts.vocabulary(), parts.weights(), device)
-    return Writer(card, model, fastest_dtype(device, card.architecture)).write
+    model = load(card.architecture, parts.vocabulary(), parts.weights(), take_device(threads))
+    return Writer(card, model, for_inference(model)).write
 
 
 def _start(graphs: Graphs, card: ModelCard, parts: Parts, threads: int) -> Callable[[Task], pa.Table]:

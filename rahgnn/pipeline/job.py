@@ -13,6 +13,8 @@ from platformdirs import user_cache_path
 
 from rahgnn.config import Config
 from rahgnn.corpus import Corpus, Piece, Tally, open_corpus, read_questions
+from rahgnn.corpus.products import rows_in
+from rahgnn.corpus.tables import SCHEMAS
 from rahgnn.errors import RunError, UserError
 from rahgnn.evidence.word_lists import read_word_list
 from rahgnn.evidence.words import Segmenter
@@ -94,6 +96,12 @@ class Job(ExitStack):
             path = getattr(self.config, name)
             lists[name] = read_word_list(Location.of(path)) if path else getattr(current, name, ())
         return Segmenter(**lists)
+
+    def products(self, ids: pl.Series) -> pl.DataFrame:
+        """A row of the products table for each of these that it has."""
+        pieces = self.corpus.pieces("products")
+        rows = pl.concat([SCHEMAS["products"].to_frame(), *self.mapper(pieces)(partial(rows_in, ids), pieces)])
+        return rows.group_by("product_id").min().sort("product_id")
 
     def mapper(self, pieces: Sequence[Piece]) -> Callable[..., Iterable[Any]]:
         """A `map` for reading these: on the cluster, unless they are read here sooner than Ray starts."""

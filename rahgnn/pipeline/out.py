@@ -1,12 +1,26 @@
-"""The file that `--out` names."""
+"""The file or folder that `--out` names."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from rahgnn.errors import UserError
 from rahgnn.location import Location
 
 
-def write_out(location: Location, data: bytes) -> None:
+@contextmanager
+def _writing(location: Location) -> Iterator[None]:
     try:
-        with location.filesystem.open_output_stream(location.path, compression=None) as file:
-            file.write(data)
+        yield
     except OSError as error:
         raise UserError(f"--out {location} cannot be written: {error}") from None
+
+
+def write_out(location: Location, data: bytes) -> None:
+    with _writing(location), location.filesystem.open_output_stream(location.path, compression=None) as file:
+        file.write(data)
+
+
+def make_folder(location: Location) -> Location:
+    with _writing(location):
+        location.filesystem.create_dir(location.path)
+    return location

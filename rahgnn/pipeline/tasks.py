@@ -49,7 +49,7 @@ def _blocks(items: Iterable[object]) -> list[Any]:
     return [ray.put(_pack({_NOTE: item})) for item in items]
 
 
-def watched(results: Iterable[T], seconds: float = STALL_SECONDS) -> Iterator[T]:
+def watched(results: Iterable[T], seconds: float | None = STALL_SECONDS) -> Iterator[T]:
     """Passes results on, and gives up if none comes for a long time."""
     passed: queue.Queue[tuple[list[T], BaseException | None]] = queue.Queue(1)
 
@@ -67,7 +67,7 @@ def watched(results: Iterable[T], seconds: float = STALL_SECONDS) -> Iterator[T]
             result, error = passed.get(timeout=seconds)
         except queue.Empty:
             raise RunError(
-                f"Nothing has moved for {seconds / 60:.0f} minutes. `ray status` shows what the cluster is waiting for."
+                f"Nothing has moved for {STALL_SECONDS / 60:.0f} minutes. `ray status` shows what the cluster is waiting for."
             ) from None
         if error:
             raise _as_raised(error)
@@ -91,8 +91,8 @@ def _bundles(dataset: ray.data.Dataset) -> Iterator[Any]:
     yield from dataset.iter_internal_ref_bundles()
 
 
-def _results(dataset: ray.data.Dataset) -> Iterator[Any]:
-    for bundle in watched(_bundles(dataset)):
+def _results(dataset: ray.data.Dataset, seconds: float | None = STALL_SECONDS) -> Iterator[Any]:
+    for bundle in watched(_bundles(dataset), seconds):
         for block in ray.get(list(bundle.block_refs)):
             yield from _unpack(block)
 
@@ -117,14 +117,24 @@ class _Actor:
         return _apply(self._start(), block)
 
 
-def pooled(capacity: Capacity, crew: Crew, start: Callable[[], Callable[[T], R]], items: Sequence[T]) -> Iterator[R]:
-    """`map` over actors that each call `start` once. It goes ahead with as many of them as can be had."""
-    pool = ray.data.ActorPoolStrategy(min_size=1, initial_size=crew.workers, max_size=crew.workers)
+def pooled(
+    capacity: Capacity, crew: Crew, start: Callable[[], Callable[[T], R]], items: Sequence[T], *, long: bool = False
+) -> Iterator[R]:
+    """`map` over actors that each call `start` once. It goes ahead with as many of them as can be had.
+
+    `long` items may take hours: none queues behind another, and the caller watches for a stall.
+    """
+    pool = ray.data.ActorPoolStrategy(
+        min_size=1, initial_size=crew.workers, max_size=crew.workers, max_tasks_in_flight_per_actor=1 if long else None
+    )
     # A batch of one is a whole block here, and with GPUs Ray insists on a number.
     options: dict[str, Any] = {**_WHOLE_BLOCKS, "batch_size": 1, "num_cpus": crew.cpus, "num_gpus": crew.gpus}
     dataset = _dataset(_blocks(items), capacity.kept_from_evidence())
     dataset.context.execution_options.label_selector = None  # only the making of it keeps off the GPU nodes
-    return _results(dataset.map_batches(_Actor, fn_constructor_args=[start], compute=pool, **options))
+    return _results(
+        dataset.map_batches(_Actor, fn_constructor_args=[start], compute=pool, **options),
+        None if long else STALL_SECONDS,
+    )
 
 
 class Shuffle:

@@ -1,8 +1,9 @@
 """Trains a model, scores it on validation, and decides whether it becomes the current one."""
 
 import hashlib
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -12,14 +13,14 @@ from rahgnn.errors import UserError, needing_pretrained
 from rahgnn.evidence.words import Segmenter
 from rahgnn.hashing import stable_hash
 from rahgnn.model_card import ModelCard
-from rahgnn.pipeline.calibrate import calibrated
 from rahgnn.pipeline.evaluate import answer_beside_people, scores
 from rahgnn.pipeline.fit import Plan, fit
 from rahgnn.pipeline.job import Job
 from rahgnn.pipeline.prepare import update_graphs
-from rahgnn.pipeline.snapshot import choose, take_examples, take_validation
+from rahgnn.pipeline.snapshot import choose, data_digest, take_examples, take_graphs
 from rahgnn.presets import PRESETS
 from rahgnn.schedule import Schedule
+from rahgnn.store.graphs import Graphs
 from rahgnn.store.training import TrainingRun
 from rahgnn.vocabulary import Borrowed
 
@@ -34,7 +35,7 @@ def train(job: Job, *, promote: bool = False) -> dict[str, Any]:
         (questions, tally), segmenter, store = job.questions(), job.segmenter(), job.store
         if questions["split"].is_null().all():
             raise UserError("No question in the corpus has a person's answer, so there is nothing to train on.")
-        start = _fetch(job.config, questions) if preset.architecture.pretrained else None
+        start = partial(fetch_pretrained, config, questions) if preset.architecture.pretrained else None
         crew = job.cluster.training(config.workers)
         with job.lock("training", "train") as lock:
             with job.hold_store("train"):  # only while the graphs are read, so that nights go on during training
@@ -43,16 +44,16 @@ def train(job: Job, *, promote: bool = False) -> dict[str, Any]:
                 run = TrainingRun(store.files, _key(job, chosen))
                 run.clear_others()
                 examples = take_examples(job, run, chosen, segmenter, preset, start)
-                del start
-                validation = rivals_validation = take_validation(job, prepared.graphs, run.graphs("graphs"), segmenter)
+                validation = rivals_validation = _take_validation(job, prepared.graphs, run.graphs("graphs"), segmenter)
                 rival = store.models.current()
                 if rival and (theirs := Segmenter(rival.dictionary, rival.stop_words)) != segmenter:
                     graphs = update_graphs(job, questions, tally, theirs, store.graphs).graphs
-                    rivals_validation = take_validation(job, graphs, run.graphs("rival-graphs"), theirs)
+                    rivals_validation = _take_validation(job, graphs, run.graphs("rival-graphs"), theirs)
 
             schedule = Schedule.of(preset.recipe, sum(examples.train.values()), config.max_steps)
-            history = fit(Plan(run, preset, examples, schedule, config.seed, crew.threads), crew, job.progress)
-            card = _add_model(job, run, segmenter, history, validation)
+            plan = Plan(run, preset, examples, schedule, config.seed, crew.threads)
+            history = fit(plan, crew, job.progress)
+            card = _add_model(job, plan, segmenter, validation)
             run.write_curves(card.steps, "validation", card.validation)
             if (rival := store.models.current()) and rival.id != card.id:
                 rows = answer_beside_people(
@@ -81,7 +82,11 @@ def train(job: Job, *, promote: bool = False) -> dict[str, Any]:
     return result
 
 
-def _fetch(config: Config, questions: pl.DataFrame) -> tuple[Borrowed, bytes]:
+def _take_validation(job: Job, graphs: pl.DataFrame, target: Graphs, segmenter: Segmenter) -> pl.DataFrame:
+    return take_graphs(job, graphs.filter(split="validation"), target, segmenter, decoys=True)
+
+
+def fetch_pretrained(config: Config, questions: pl.DataFrame) -> tuple[Borrowed, bytes]:
     with needing_pretrained():
         from rahgnn.model.pretrained.fetching import fetch
     some = questions.filter(split="train").sort(stable_hash("question_id")).head(_SPELLING_SAMPLE)
@@ -91,13 +96,13 @@ def _fetch(config: Config, questions: pl.DataFrame) -> tuple[Borrowed, bytes]:
 
 def _key(job: Job, chosen: pl.DataFrame) -> str:
     config = job.config
-    data = chosen.select(stable_hash("fingerprint", "split", pl.col("answers").list.sort().list.join("\x1e")).sum())
+    data = data_digest(chosen)
     settings = (
         config.model,
         PRESETS[config.model],
         config.seed,
         config.max_steps,
-        data.item(),
+        data,
         config.backbone,
         config.reranker,
     )
@@ -108,24 +113,30 @@ def _rank(validation: dict[str, float]) -> tuple[float, float]:
     return validation["bleu"], validation["chrf"]
 
 
-def _add_model(
-    job: Job, run: TrainingRun, segmenter: Segmenter, history: dict[str, Any], validation: pl.DataFrame
-) -> ModelCard:
-    config, weights = job.config, run.parts.weights()
-    card = ModelCard(
-        # Named by its weights: training the same model again does not make the next backfill start over.
-        id=f"{config.model}-{hashlib.sha256(weights + f'{run.key}{config.precision}'.encode()).hexdigest()[:8]}",
-        name=config.model,
+def card_of(name: str, id: str, plan: Plan, segmenter: Segmenter) -> ModelCard:
+    """Of a run that has ended, before calibration."""
+    history = plan.run.note("outcome")
+    return ModelCard(
+        id=id,
+        name=name,
         trained_at=datetime.now(UTC).isoformat(timespec="seconds"),
-        architecture=PRESETS[config.model].architecture,
-        recipe=PRESETS[config.model].recipe,
-        seed=config.seed,
-        precision=config.precision,
+        architecture=plan.preset.architecture,
+        recipe=plan.preset.recipe,
+        seed=plan.seed,
         steps=history["steps"],
         losses=tuple(history["validations"]),
         dictionary=segmenter.dictionary,
         stop_words=segmenter.stop_words,
     )
+
+
+def _add_model(job: Job, plan: Plan, segmenter: Segmenter, validation: pl.DataFrame) -> ModelCard:
+    from rahgnn.pipeline.calibrate import calibrated  # SciPy is slow to import, and a mistake is refused without it
+
+    config, run, weights = job.config, plan.run, plan.run.parts.weights()
+    # Named by its weights: training the same model again does not make the next backfill start over.
+    id = f"{config.model}-{hashlib.sha256(weights + f'{run.key}{config.precision}'.encode()).hexdigest()[:8]}"
+    card = replace(card_of(config.model, id, plan, segmenter), precision=config.precision)
     card = calibrated(card, answer_beside_people(job, validation, card, run.parts), segmenter)
     parts = job.store.models.parts(card)
     parts.write_weights(weights)

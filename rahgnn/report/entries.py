@@ -9,6 +9,7 @@ import polars as pl
 import pyarrow as pa
 
 from rahgnn.evidence.words import Segmenter
+from rahgnn.graph_table import nodes_of
 from rahgnn.model_card import ModelCard
 from rahgnn.progress import Advance
 from rahgnn.report.marking import Stretch, marked
@@ -82,7 +83,7 @@ def entries_of(store: Store, chosen: pl.DataFrame, advance: Advance) -> list[Ent
 def _heats(card: ModelCard, parts: Parts, graphs: pa.Table) -> Iterator[np.ndarray]:
     from rahgnn.model.device import fastest_dtype, take_device  # a store with no answers needs no torch
     from rahgnn.model.explanation import relation_attention
-    from rahgnn.model.generation import load
+    from rahgnn.systems import load
 
     device = take_device()
     model = load(card.architecture, parts.vocabulary(), parts.weights(), device)
@@ -91,11 +92,9 @@ def _heats(card: ModelCard, parts: Parts, graphs: pa.Table) -> Iterator[np.ndarr
 
 
 def _drawn(row: Row, graph: pa.Table, heat: np.ndarray, segmenter: Segmenter) -> Entry:
-    nodes, reviews = graph["nodes"][0].as_py(), len(graph["review_words"][0])
+    (nodes,), reviews = nodes_of(graph), len(graph["review_words"][0])
     for at, node in enumerate(nodes):
-        node |= {"kind": "review", "label": f"R{at + 1}"}
-        if at >= reviews:
-            node |= {"kind": "attribute", "label": f"A{at - reviews + 1}"}
+        node["label"] = f"R{at + 1}" if at < reviews else f"A{at - reviews + 1}"
     found = {(node["kind"], node["id"], node["text"]): at for at, node in enumerate(nodes)}
     weights = {found[cited["kind"], cited["id"], cited["text"]]: cited["weight"] for cited in row["evidence"]}
     order = _worth_drawing(list(weights), np.array([node["score"] for node in nodes]), reviews, heat)

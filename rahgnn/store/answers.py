@@ -86,10 +86,10 @@ class Drafts:
     def add(self, drafts: pa.Table) -> None:
         # A row group for each answer file, so that publishing one reads only its own rows.
         number = pl.DataFrame(drafts.select(["question_id"])).select(file_of()).to_series().to_numpy()
-        sink = pa.BufferOutputStream()
+        sink, drafts = pa.BufferOutputStream(), drafts.select(DRAFTS.names)
         with pq.ParquetWriter(sink, DRAFTS, compression="zstd") as writer:
             for own in range(FILES):
-                writer.write_table(drafts.select(DRAFTS.names).filter(number == own), len(drafts))
+                writer.write_table(drafts.filter(number == own), len(drafts))
         self.files.write(f"drafts/{uuid.uuid4().hex}.parquet", sink.getvalue().to_pybytes())
 
     def _read(self, part: Callable[[pq.ParquetFile], pa.Table]) -> list[pa.Table]:

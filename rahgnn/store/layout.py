@@ -17,7 +17,7 @@ from rahgnn.store.models import Models
 
 FORMAT = 1
 _MARKER = "store.json"
-_OWN_FOLDERS = ("answers", "catalogue", "drafts", "graphs", "models", "shown", "training", "trial")
+_OWN_FOLDERS = ("answers", "catalogue", "drafts", "experiments", "graphs", "models", "shown", "training", "trial")
 
 
 def _files_at(location: Location) -> Files:

@@ -18,13 +18,14 @@ class TrainingRun:
 
     files: Files
     key: str
+    home: str = "training"
 
     def name(self, name: str) -> str:
-        return f"training/{self.key}/{name}"
+        return f"{self.home}/{self.key}/{name}"
 
     @property
     def parts(self) -> Parts:
-        return Parts(self.files, f"training/{self.key}")
+        return Parts(self.files, f"{self.home}/{self.key}")
 
     def graphs(self, name: str) -> Graphs:
         return Graphs(self.files, self.name(name))
@@ -40,17 +41,22 @@ class TrainingRun:
     def write_note(self, name: str, value: object) -> None:
         self.files.write_json(self.name(f"{name}.json"), value)
 
+    def steps_done(self) -> int:
+        return (self.note("progress") or {"steps": 0})["steps"]
+
+    def _fetch(self, name: str) -> bytes | None:
+        found = self.files.fetch(self.name(name))
+        return found.data if found else None
+
     def start(self) -> bytes | None:
         """The pretrained weights that the run starts from, so that no worker needs a hub."""
-        found = self.files.fetch(self.name("start.safetensors"))
-        return found.data if found else None
+        return self._fetch("start.safetensors")
 
     def write_start(self, weights: bytes) -> None:
         self.files.write(self.name("start.safetensors"), weights)
 
     def checkpoint(self) -> bytes | None:
-        found = self.files.fetch(self.name("checkpoint.safetensors"))
-        return found.data if found else None
+        return self._fetch("checkpoint.safetensors")
 
     def write_checkpoint(self, checkpoint: bytes) -> None:
         self.files.write(self.name("checkpoint.safetensors"), checkpoint)
@@ -68,8 +74,9 @@ class TrainingRun:
         self.files.write(f"{self.curves}/events.out.tfevents.{step:09}.{group}", data)
 
     def clear_others(self) -> None:
-        self.files.clear("training", keep=lambda name: name.startswith(self.name("")))
+        self.files.clear(self.home, keep=lambda name: name.startswith(self.name("")))
 
-    def clear(self) -> None:
+    def clear(self, keep: str | None = None) -> None:
+        """All but the note of that name."""
         self.files.delete(self.name("examples.json"))  # first, so that what a crash leaves is not taken as whole
-        self.files.clear(f"training/{self.key}")
+        self.files.clear(f"{self.home}/{self.key}", keep=lambda name: name == self.name(f"{keep}.json"))

@@ -53,6 +53,10 @@ def test_the_usual_spelling_wins_and_a_sentences_capital_is_not_carried_along():
         ("加微信abc_shop", Reason.CONTACT_DETAILS),
         ("It is good good.", Reason.REPEATS_ITSELF),
         ("It is big, it is big.", Reason.REPEATS_ITSELF),
+        ("Yes, it doesn't leak.", Reason.CONTRADICTS_ITSELF),
+        ("Yes, it is not waterproof.", Reason.CONTRADICTS_ITSELF),
+        ("No, it is.", Reason.CONTRADICTS_ITSELF),
+        ("No, it is only splashproof.", None),
         ("Is it waterproof.", Reason.ECHOES_QUESTION),
     ],
 )
@@ -79,6 +83,7 @@ def writer_with(threshold):
         ("wheels?", ["fine"], True, 0.5, ("low_confidence", "unrelated_evidence", "Fine")),
         ("battery?", "it's fine", True, 0.5, ("answered", None, "It's fine")),
         ("battery?", "", True, 0.5, ("no_answer", "blank", None)),
+        ("battery?", None, True, 0.5, ("no_answer", "abstained", None)),
         ("battery?", ["."], True, 0.5, ("no_answer", "blank", None)),
     ],
 )

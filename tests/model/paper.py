@@ -47,7 +47,7 @@ def negative_log_likelihood(model, graph):
             + encoder.position.weight[t]
             for t, at in enumerate(text)
         ]
-        return bi_rnn(encoder.readers[part], xs)
+        return bi_rnn(encoder.readers[str(part)], xs)
 
     # §4.1
     hq, q = read(0, graph["question_words"])

@@ -7,11 +7,12 @@ import pytest
 import torch
 
 from rahgnn.evidence.examples import with_answers
-from rahgnn.model.batch import IGNORED, collate, targets
+from rahgnn.model.batch import targets
 from rahgnn.model.device import autocast
-from rahgnn.model.generation import generate
+from rahgnn.model.grids import IGNORED
 from rahgnn.model.rahgnn import Rahgnn
 from rahgnn.model.search import beam_search, forbid
+from rahgnn.model.system import generate
 from rahgnn.presets import PRESETS
 from rahgnn.vocabulary import END, SPECIAL, UNKNOWN, Vocabulary
 from tests.graphs import PLAIN, page
@@ -20,8 +21,8 @@ from tests.model.small import small_model, training_of
 
 
 def losses(model, examples):
-    answers = targets(examples, model.vocabulary, 30, copy=model.architecture.copy)
-    return -model.read(answers, model.encode(collate(examples, model.vocabulary))).log_chance.sum(1)
+    answers = targets(examples, model.vocabulary, 30, copy=model.architecture.copies)
+    return -model.read(answers, model.encode(model.collate(examples))).log_chance.sum(1)
 
 
 def gradients(loss, model):
@@ -65,7 +66,7 @@ def test_the_papers_sizes_are_the_default():
     words = [*SPECIAL, "a"]
     for preset in (PRESETS["rahgnn"], PRESETS["rahgnn-paper"]):
         model = Rahgnn(preset.architecture, Vocabulary(words, {}, 3))
-        assert model.encoder.readers[1].input_weight.shape == (2, 256, 4 * 256)
+        assert model.encoder.readers["1"].input_weight.shape == (2, 256, 4 * 256)
         assert [layer.relation.weight.shape for layer in model.reasoning.layers] == [(512, 512)] * 3
         assert (preset.architecture.beam, preset.architecture.vocabulary) == (4, 30_000)
 
@@ -73,8 +74,8 @@ def test_the_papers_sizes_are_the_default():
 @torch.no_grad()
 def test_search_and_scoring_give_a_word_the_same_chance_and_chances_sum_to_one(model_and_examples):
     model, examples = model_and_examples
-    memory = model.encode(collate(examples, model.vocabulary))
-    answers = targets(examples, model.vocabulary, 30, copy=model.architecture.copy)
+    memory = model.encode(model.collate(examples))
+    answers = targets(examples, model.vocabulary, 30, copy=model.architecture.copies)
     scored, state, said = model.read(answers, memory).log_chance, memory.first, torch.full((len(examples), 1, 2), END)
     for step in range(4):
         chances, state = model.next_word(said[..., -2:], state, memory)
@@ -87,9 +88,9 @@ def test_beam_one_is_greedy(model_and_examples):
     model, examples = model_and_examples
     trained_a_little(model, examples)
     with torch.no_grad():
-        searched = beam_search(model, model.encode(collate(examples, model.vocabulary)), len(examples), 1)
+        searched = beam_search(model, model.encode(model.collate(examples)), len(examples), 1)
         for row, answer in enumerate(searched):
-            memory = model.encode(collate(examples.slice(row, 1), model.vocabulary))
+            memory = model.encode(model.collate(examples.slice(row, 1)))
             state, said = memory.first, [END, END]
             for _ in range(model.architecture.answer_words + 1):
                 chances, state = model.next_word(torch.tensor([[said[-2:]]]), state, memory)
@@ -149,6 +150,4 @@ def test_mixed_precision_stays_close_to_float32(model_and_examples, dtype):
 
 def test_the_model_imports_without_ray_polars_or_jieba():
     blocked = "import sys; sys.modules.update(dict.fromkeys(['ray', 'polars', 'jieba', 'rjieba', 'pydantic']))"
-    subprocess.run(
-        [sys.executable, "-c", f"{blocked}; import rahgnn.model.training, rahgnn.model.generation"], check=True
-    )
+    subprocess.run([sys.executable, "-c", f"{blocked}; import rahgnn.model.training, rahgnn.systems"], check=True)

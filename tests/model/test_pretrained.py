@@ -7,14 +7,15 @@ import torch
 import transformers
 
 from rahgnn.errors import UserError
-from rahgnn.model.batch import IGNORED
 from rahgnn.model.explanation import relation_attention
-from rahgnn.model.generation import generate, load
+from rahgnn.model.grids import IGNORED
 from rahgnn.model.pretrained.choosing import Chooser, pages_of
 from rahgnn.model.pretrained.fetching import fetch
+from rahgnn.model.system import generate
 from rahgnn.model.training import Training
 from rahgnn.presets import PRESETS
 from rahgnn.schedule import Schedule
+from rahgnn.systems import load
 from tests.backbones import write_tiny
 from tests.graphs import page
 from tests.model.test_model import answered
@@ -60,7 +61,7 @@ def test_it_learns_chinese_answers_and_is_stored_whole(folders, examples, tmp_pa
     training.validate([examples])
     assert model.to_tokens.weight.any() and model.reasoning.layers[0].semantic.weight.grad.any()
 
-    stored = load(SIZE, borrowed, training.best_weights(), CPU)
+    stored = load(SIZE, borrowed, training.best_weights([]), CPU)
     together = generate(stored, examples, torch.float32)
     assert [answer.said for answer in together] == [case[3] for case in CASES]
     assert together[1].drew_on.argmax() == 0

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 import torch
 
-from rahgnn.model.batch import collate
 from rahgnn.model.explanation import relation_attention
 from rahgnn.report.axis import Axis
 
@@ -13,7 +12,7 @@ def test_the_heat_map_is_the_weight_that_a_layer_gives_each_neighbour(written):
     """A layer's output ends with u, which must be the heat map times the nodes."""
     model, _, graphs, _ = written
     graphs, outputs = graphs.slice(0, 3), []
-    heats, batch = relation_attention(model, graphs, torch.float32), collate(graphs, model.vocabulary)
+    heats, batch = relation_attention(model, graphs, torch.float32), model.collate(graphs)
     hooks = [layer.register_forward_hook(lambda _, __, out: outputs.append(out)) for layer in model.reasoning.layers]
     with torch.no_grad():
         model.encode(batch)

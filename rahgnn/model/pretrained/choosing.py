@@ -9,6 +9,7 @@ import pyarrow as pa
 import torch
 from torch import Tensor, nn
 
+from rahgnn.graph_table import nodes_of
 from rahgnn.model.pretrained.tokens import by_length, padded, tokenizer_of
 from rahgnn.vocabulary import Pretrained
 
@@ -33,14 +34,11 @@ class Page(NamedTuple):
 def pages_of(graphs: pa.Table) -> list[Page]:
     pages = []
     for question, nodes, reviews, edges in zip(
-        *(graphs[name] for name in ("question", "nodes", "review_words", "edges")), strict=True
+        graphs["question"], nodes_of(graphs), graphs["review_words"], graphs["edges"], strict=True
     ):
-        nodes = nodes.as_py()
-        texts = [
-            node["text"] if at < len(reviews) else f"{node['id']}: {node['text']}" for at, node in enumerate(nodes)
-        ]
+        texts, scores = ([node[field] for node in nodes] for field in ("stated", "score"))
         matrix = edges.values.to_numpy().reshape(len(nodes), len(nodes))
-        pages.append(Page(question.as_py(), texts, [node["score"] for node in nodes], len(reviews), matrix))
+        pages.append(Page(question.as_py(), texts, scores, len(reviews), matrix))
     return pages
 
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from rahgnn.model.batch import IGNORED
+from rahgnn.model.grids import IGNORED
 from rahgnn.model.pretrained.prompts import Prompts
 
 

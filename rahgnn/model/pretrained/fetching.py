@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import transformers
-from tokenizers import Tokenizer
 from torch import nn
 
 from rahgnn.errors import UserError
-from rahgnn.model.pretrained.tokens import lost_share
+from rahgnn.model.pretrained.tokens import lost_share, tokenizer_of
 from rahgnn.model.weights import save_weights
 from rahgnn.vocabulary import Borrowed, Pretrained
 
@@ -33,7 +32,7 @@ def _describe(flag: str, name: str, texts: list[str]) -> Pretrained:
         config, _ = transformers.PreTrainedConfig.get_config_dict(name)
         tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     described = Pretrained(name, config, tokenizer.backend_tokenizer.to_str(), tokenizer.unk_token_id)
-    encodings = Tokenizer.from_str(described.tokenizer).encode_batch(texts, add_special_tokens=False)
+    encodings = tokenizer_of(described).encode_batch(texts, add_special_tokens=False)
     if (lost := lost_share(texts, encodings, described.unknown)) > _MOST_LOST:
         raise UserError(f"{flag} {name} cannot spell {lost:.0%} of the corpus's characters. {_ADVICE[flag]}")
     return described

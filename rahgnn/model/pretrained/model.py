@@ -11,14 +11,15 @@ import transformers
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from rahgnn.model.batch import IGNORED, Tensors
 from rahgnn.model.generated import Generated, generated
+from rahgnn.model.grids import IGNORED, MASKED, Tensors
 from rahgnn.model.pretrained.choosing import Chooser, pages_of
 from rahgnn.model.pretrained.citing import drew_on
 from rahgnn.model.pretrained.prompts import Prompts, prompts_of
 from rahgnn.model.pretrained.tokens import by_length, lost_share, padded, tokenizer_of
-from rahgnn.model.reasoning import MASKED, Reasoning
+from rahgnn.model.reasoning import Reasoning
 from rahgnn.model.search import beam_search
+from rahgnn.model.system import System
 from rahgnn.presets import Architecture
 from rahgnn.vocabulary import END, SPECIAL, Borrowed, Pretrained
 
@@ -64,13 +65,13 @@ def _past(cache: transformers.DynamicCache, graphs: int) -> Past:
     return Past([part.unflatten(0, (graphs, -1)) for layer in layers for part in (layer.keys, layer.values)])
 
 
-class PretrainedRahgnn(nn.Module):
+class PretrainedRahgnn(System):
     def __init__(self, architecture: Architecture, borrowed: Borrowed, weights: dict[str, Tensor]) -> None:
         """`weights` need hold only the backbone's and the reranker's."""
-        super().__init__()
+        super().__init__(architecture, borrowed)
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        self.architecture, self._unknown = architecture, borrowed.backbone.unknown
+        self._unknown = borrowed.backbone.unknown
         self.backbone = _rebuilt(
             borrowed.backbone, transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING, weights, "backbone."
         )
@@ -162,7 +163,7 @@ class PretrainedRahgnn(nn.Module):
         return Memory(Past([]), evidence, real[:, None].repeat(1, beam, 1))
 
     def next_word(self, last_two: Tensor, past: Past, memory: Memory) -> tuple[Tensor, Past]:
-        """As `Rahgnn.next_word`."""
+        """As `Generator.next_word`."""
         last, real = last_two[..., 1].reshape(-1, 1), memory.real.flatten(0, 1)
         cache = transformers.EncoderDecoderCache(_cache(past), _cache(memory.evidence))
         unread = memory.evidence.held[0].new_zeros(()).expand(*real.shape, self.backbone.config.hidden_size)
@@ -179,7 +180,7 @@ class PretrainedRahgnn(nn.Module):
         return chances, _past(cache.self_attention_cache, len(last_two))
 
     def generate(self, graphs: pa.Table) -> list[Generated]:
-        prompts = self.collate(graphs).to(self.backbone.device)
+        prompts = self.collate(graphs).to(self.device)
         states, beam = self.encode(prompts), self.architecture.beam
         found = beam_search(self, self.remember(states, prompts, beam), len(graphs), beam)
         answers = torch.where(found == END, self._end, (found - _SHIFT).clamp(min=IGNORED))
@@ -191,7 +192,8 @@ class PretrainedRahgnn(nn.Module):
             for text, question in zip(texts, graphs["question"].to_pylist(), strict=True)
         ]
         log_chances = self.log_chances(answers, states, prompts)
-        return generated(said, found, log_chances, drew_on(answers, prompts, relevance), relevance.amax(1))
+        weights = drew_on(answers, prompts, relevance).cpu().numpy()
+        return generated(said, found, log_chances, weights, relevance.amax(1))
 
     def _can_read(self, question: str) -> bool:
         return lost_share([question], [self._tokenizer.encode(question)], self._unknown) <= _MOST_LOST

@@ -7,7 +7,8 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from rahgnn.model.batch import IGNORED, Nodes, Tensors, lay_out
+from rahgnn.model.batch import Nodes, lay_out
+from rahgnn.model.grids import IGNORED, Tensors
 from rahgnn.model.pretrained.choosing import Choice, Page
 from rahgnn.model.pretrained.tokens import padded
 

@@ -8,6 +8,7 @@ from tokenizers import Encoding, Tokenizer
 from torch import Tensor
 from torch.nn import functional as F
 
+from rahgnn.model.grids import rows_of
 from rahgnn.vocabulary import Pretrained
 
 _GROUP_TOKENS = {"cpu": 1024, "cuda": 1 << 16}
@@ -34,9 +35,7 @@ def lost_share(texts: Sequence[str], encodings: Sequence[Encoding], unknown: int
 
 def padded(rows: Sequence[Sequence[int]], fill: int) -> Tensor:
     lengths = np.array([len(row) for row in rows])
-    table = np.full((len(rows), lengths.max()), fill)
-    table[np.arange(lengths.max()) < lengths[:, None]] = [token for row in rows for token in row]
-    return torch.from_numpy(table)
+    return rows_of(np.array([token for row in rows for token in row]), lengths, fill)[:, : lengths.max()]
 
 
 def by_length(
