@@ -108,6 +108,8 @@ def experiment(
     seeds: int = 1,
     hidden: int | None = None,
     vocabulary: int | None = None,
+    adamw: bool = False,
+    patience: int | None = None,
     split: str = "test",
     out: Place | None = None,
     **settings: Any,
@@ -116,11 +118,11 @@ def experiment(
     from rahgnn.experiments.design import Budget
     from rahgnn.pipeline.experiment import experiment
 
-    for name, count in (("seeds", seeds), ("hidden", hidden)):
+    for name, count in (("seeds", seeds), ("hidden", hidden), ("patience", patience)):
         _refuse_below(1, name, count)
     _refuse_below(_FEWEST_WORDS, "vocabulary", vocabulary)
     with _job(settings) as job:
-        budget = Budget(job.config.max_steps, hidden, vocabulary)
+        budget = Budget(job.config.max_steps, hidden, vocabulary, adamw, patience)
         found = experiment(job, tables, models, seeds, budget, split, os.fspath(out) if out else None)
     return _result(found, summaries.experiment)
 

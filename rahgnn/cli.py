@@ -119,6 +119,8 @@ _verb(
     click.option("--seeds", metavar="N", default=1, show_default=True, help="Runs of each system, from --seed up."),
     click.option("--hidden", type=int, metavar="N", help="Hidden size; embeddings have half.  [default: 512]"),
     click.option("--vocabulary", type=int, metavar="N", help="The most words.  [default: 30000]"),
+    click.option("--adamw", is_flag=True, help="Train with AdamW, which learns in far fewer steps than Adagrad."),
+    click.option("--patience", type=int, metavar="N", help="Validations with no gain that end a run.  [default: 3]"),
     click.option("--workers", type=int, help="Systems at once.  [default: one for each GPU, or else CPU]"),
     _split,
     click.option("--out", metavar="FOLDER", help="Also write the results here."),

@@ -28,6 +28,8 @@ TABLES = {
 # A node has at most 113 neighbours, so the paper's 1,000 and 2,000 are all of them. 2, 5 and 20 are ours.
 SWEPT, LAYERS, EDGES = "rahgnn-paper", (1, 2, 3, 4), (2, 5, 10, 20, 100, 1000, 2000, None)
 
+_ADAMW_RATE = 0.03  # over the root of the hidden size
+
 # As published for the JD corpus, by word.
 JD_BLEU = {
     **{"rahgnn-paper": 3.16, "rag": 1.79, "rasg": 2.57, "rasig": 2.87},
@@ -44,12 +46,18 @@ class Budget:
     max_steps: int | None = None
     hidden: int | None = None
     vocabulary: int | None = None
+    adamw: bool = False
+    """In place of Adagrad, which needs tens of thousands of steps."""
+    patience: int | None = None
 
     def applied(self, preset: Preset) -> Preset:
-        size = preset.architecture
+        size, recipe = preset.architecture, replace(preset.recipe, patience=self.patience or preset.recipe.patience)
         if self.hidden:
             size = replace(size, hidden=self.hidden, embedding=self.hidden // 2, value_rank=self.hidden)
-        return replace(preset, architecture=replace(size, vocabulary=self.vocabulary or size.vocabulary))
+        if self.adamw and recipe.optimiser == "adagrad":
+            rate = _ADAMW_RATE / size.hidden**0.5
+            recipe = replace(recipe, optimiser="adamw", rate=rate, warmup_steps=20, decay_epochs=recipe.epochs)
+        return Preset(replace(size, vocabulary=self.vocabulary or size.vocabulary), recipe)
 
 
 @dataclass(frozen=True)

@@ -114,9 +114,9 @@ def _entries(
 
 
 def _about(questions: int, split: str, budget: Budget) -> str:
-    size = budget.applied(PRESETS["rahgnn-paper"]).architecture
+    size, optimiser = budget.applied(PRESETS["rahgnn-paper"]).architecture, ", AdamW" * budget.adamw
     steps = f", and at most {budget.max_steps:,} steps" if budget.max_steps else ""
     return (
         f"On {questions:,} {split} questions, with hidden size {size.hidden}, embeddings of {size.embedding}, "
-        f"a vocabulary of up to {size.vocabulary:,} words{steps}."
+        f"a vocabulary of up to {size.vocabulary:,} words{optimiser}{steps}."
     )

@@ -67,7 +67,7 @@ def watched(results: Iterable[T], seconds: float | None = STALL_SECONDS) -> Iter
             result, error = passed.get(timeout=seconds)
         except queue.Empty:
             raise RunError(
-                f"Nothing has moved for {STALL_SECONDS / 60:.0f} minutes. `ray status` shows what the cluster is waiting for."
+                f"Nothing has moved for {STALL_SECONDS // 60} minutes. `ray status` shows what the cluster awaits."
             ) from None
         if error:
             raise _as_raised(error)
