@@ -62,9 +62,7 @@ _learning = _options(
 )
 _training = _options(
     click.option("--model", metavar="NAME", help=f"{', '.join(PRESETS)}.  [default: rahgnn]"),
-    click.option(
-        "--precision", type=float, help=f"How often `answered` should agree with people.  [default: {PRECISION}]"
-    ),
+    click.option("--precision", type=float, help=f"How often `answered` should be right.  [default: {PRECISION}]"),
     click.option("--workers", type=int, help="Data-parallel workers.  [default: one for each GPU, or else machine]"),
     _learning,
 )

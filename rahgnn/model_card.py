@@ -15,17 +15,19 @@ class Cut:
     shown: float
     """The share of all questions and decoys that are `answered`."""
     right: float
-    """The share of those answers that agree with a person's."""
+    """The share of those answers that are estimated to be right."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Calibration:
     bias: float
     weights: tuple[float, ...]
+    recall: float = 1.0
+    """The share of right answers that are taken to agree with a person's."""
 
     def confidence(self, signals: Sequence[float]) -> float:
         logit = self.bias + sum(weight * signal for weight, signal in zip(self.weights, signals, strict=True))
-        return (1 + math.tanh(logit / 2)) / 2
+        return min(1.0, (1 + math.tanh(logit / 2)) / 2 / self.recall)
 
 
 @dataclass(frozen=True, kw_only=True)

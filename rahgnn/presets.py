@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 STEP_EXAMPLES = 32  # over all workers
-PRECISION = 0.75  # the share of `answered` rows that should agree with a person's answer; more than that are right
+PRECISION = 0.75  # the share of `answered` rows that should be right
 BACKBONE, RERANKER = "google/flan-t5-small", "cross-encoder/ms-marco-MiniLM-L6-v2"
 
 

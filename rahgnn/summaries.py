@@ -63,7 +63,7 @@ def train(result: Result) -> list[str]:
         cut = result["at_threshold"]
         lines.append(
             f"From confidence {cut['confidence']:.2f} it shows {cut['shown']:.0%} of the validation answers, and "
-            f"{cut['right']:.0%} of those agree with a person's."
+            f"an estimated {cut['right']:.0%} of those are right."
         )
     return lines
 

@@ -1,4 +1,4 @@
-"""Whether an answer says what a person's does. Calibration calls that "right"."""
+"""Whether an answer says what a person's does. Calibration estimates from this how many answers are right."""
 
 import math
 import re
@@ -10,6 +10,8 @@ from rahgnn.evidence.words import Segmenter
 from rahgnn.vocabulary import INFLECTION
 
 _DENIALS = {"no", "not", "cannot", "can't", "don't", "doesn't", "isn't", "won't", "aren't", "never"}
+# Of a model's answers that were read and found right, about this share agreed. docs/results.md has the counts.
+_LEAST_RECALL, _FEWEST_PAIRS = 0.65, 20
 _CHINESE_DENIAL = re.compile("[不没无]")
 
 
@@ -53,3 +55,15 @@ def agreements(
 
     rows = zip(_read(questions, segmenter), _read(answers, segmenter), people, strict=True)
     return [any(agree(asked.stems, ours, theirs) for theirs in own) for asked, ours, own in rows]
+
+
+def recall(questions: Sequence[str], references: Sequence[Sequence[str]], segmenter: Segmenter) -> float:
+    """The share of right answers that `agreements` passes, which is lower the more freely people word theirs.
+
+    It is how often two people agree, but they also differ on the facts, so it has a floor. With few pairs, it is 1.
+    """
+    pairs = [(question, own[0], own[1:2]) for question, own in zip(questions, references, strict=True) if own[1:]]
+    if len(pairs) < _FEWEST_PAIRS:
+        return 1.0
+    asked, first, second = zip(*pairs, strict=True)
+    return max(_LEAST_RECALL, sum(agreements(asked, first, second, segmenter)) / len(pairs))

@@ -11,7 +11,7 @@ _EVENS = 0.5
 _PENALTY = 2.0  # on standardised weights: a validation split may have only a hundred questions
 
 
-def fit_confidence(signals: np.ndarray, right: np.ndarray) -> Calibration:
+def fit_confidence(signals: np.ndarray, right: np.ndarray, recall: float = 1.0) -> Calibration:
     """Logistic regression of right [answer] on signals [answer, signal]."""
     mean, spread = signals.mean(0), signals.std(0).clip(min=0.02)
     inputs = np.column_stack([np.ones(len(right)), (signals - mean) / spread])
@@ -23,7 +23,9 @@ def fit_confidence(signals: np.ndarray, right: np.ndarray) -> Calibration:
         return value, inputs.T @ (special.expit(logits) - right) + penalty * weights
 
     bias, *weights = optimize.minimize(loss, np.zeros(inputs.shape[1]), jac=True, method="L-BFGS-B").x
-    return Calibration(bias=float(bias - weights @ (mean / spread)), weights=tuple((weights / spread).tolist()))
+    return Calibration(
+        bias=float(bias - weights @ (mean / spread)), weights=tuple((weights / spread).tolist()), recall=recall
+    )
 
 
 def _cuts(confidences: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -33,7 +35,7 @@ def _cuts(confidences: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.nd
     return (
         np.maximum(lines, _EVENS * (-lowered >= _EVENS)),
         np.bincount(group).cumsum(),
-        np.bincount(group, right).cumsum(),
+        np.minimum(np.bincount(group, right).cumsum(), np.bincount(group).cumsum()),
     )
 
 

@@ -1,9 +1,12 @@
 """The answer decoder (§4.3). `place` is a beam in search, and a time step when a whole answer is given."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from rahgnn.model.grids import MASKED, Tensors
 from rahgnn.model.lstm import tanh
@@ -27,6 +30,35 @@ class State(Tensors):
     cell: Tensor
     context: Tensor
     attention: Tensor  # log weights of the nodes, then of the question's words
+
+
+class _AllSteps(torch.autograd.Function):
+    """Zeros [graph, step, output] that take the gradient of a weight's products with each of `inputs`."""
+
+    @staticmethod
+    def forward(ctx: Any, weight: Tensor, inputs: list[Tensor], graphs: int, steps: int) -> Tensor:
+        ctx.inputs = inputs
+        return weight.new_zeros(graphs, steps, len(weight))
+
+    @staticmethod
+    def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor, None, None, None]:
+        inputs = torch.cat(ctx.inputs, 1).flatten(0, 1)
+        return (outer[0].flatten(0, 1).T.to(inputs.dtype) @ inputs).float(), None, None, None
+
+
+def for_steps(linear: nn.Linear, graphs: int, steps: int, dtype: torch.dtype) -> Callable[[Tensor], Tensor]:
+    """`linear`, to call once a step on [graph, 1, input]. Its weight's gradient is one product, not one a step."""
+    seen: list[Tensor] = []
+    weight, biases = (
+        linear.weight.detach().to(dtype),
+        (_AllSteps.apply(linear.weight, seen, graphs, steps) + linear.bias).split(1, 1),
+    )
+
+    def step(inputs: Tensor) -> Tensor:
+        seen.append(inputs.detach())
+        return F.linear(inputs, weight) + biases[len(seen) - 1]
+
+    return step
 
 
 class Attention(nn.Module):
@@ -71,11 +103,18 @@ class Decoder(nn.Module):
         zeros = torch.zeros_like(hidden)
         return State(hidden, zeros.float(), zeros.repeat(1, 1, self.contexts), zeros[..., :0])
 
-    def step(self, word: Tensor, state: State, graph: Attended | None, question: Attended) -> State:
+    def step(
+        self,
+        word: Tensor,
+        state: State,
+        graph: Attended | None,
+        question: Attended,
+        gates: Callable[[Tensor], Tensor] | None = None,
+    ) -> State:
         """Reads the embedded word [graph, place, embedding], and attends with the new state."""
         dtype = state.hidden.dtype
         inputs = torch.cat([state.context, word.to(dtype), state.hidden], -1)
-        enter, keep, candidate, show = self.gates(inputs).float().chunk(4, -1)
+        enter, keep, candidate, show = (gates or self.gates)(inputs).float().chunk(4, -1)
         cell = keep.sigmoid() * state.cell + enter.sigmoid() * tanh(candidate)
         hidden = (show.sigmoid() * tanh(cell)).to(dtype)
         from_question, on_words = self.on_question(hidden, question)
@@ -85,6 +124,16 @@ class Decoder(nn.Module):
         gamma = self.balance(hidden).sigmoid()
         context = torch.cat([gamma * from_graph, (1 - gamma) * from_question], -1)
         return State(hidden, cell, context, torch.cat([on_nodes, on_words], -1))
+
+    def follow(self, words: Tensor, first: State, graph: Attended | None, question: Attended) -> State:
+        """The states after each of the embedded words [graph, step, embedding], with a place for each step."""
+        gates = (
+            for_steps(self.gates, len(words), words.shape[1], first.hidden.dtype) if torch.is_grad_enabled() else None
+        )
+        states = [first]
+        for word in words.split(1, 1):
+            states.append(self.step(word, states[-1], graph, question, gates))
+        return State(*(torch.cat([getattr(step, field.name) for step in states[1:]], 1) for field in fields(State)))
 
     def features(self, state: State) -> Tensor:
         """[d_t; c_t], from which both o_t and the copier's choices are made."""

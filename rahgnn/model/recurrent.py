@@ -1,6 +1,6 @@
 """A system whose answers come from the decoder of §4.3. RAHGNN and most baselines differ only in what they give it."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
@@ -51,10 +51,8 @@ class Recurrent(Generator):
 
     def follow(self, answers: Tensor, memory: Memory) -> State:
         """The decoder's state before each word of answers [graph, step], with a place for each step."""
-        states = [memory.first]
-        for word in self.embed(words_before(answers)[..., 1], memory).split(1, 1):
-            states.append(self.decoder.step(word, states[-1], memory.graph, memory.question))
-        return State(*(torch.cat([getattr(step, field.name) for step in states[1:]], 1) for field in fields(State)))
+        words = self.embed(words_before(answers)[..., 1], memory)
+        return self.decoder.follow(words, memory.first, memory.graph, memory.question)
 
     def read(self, answers: Tensor, memory: Memory) -> Reading:
         state, real = self.follow(answers, memory), answers != IGNORED

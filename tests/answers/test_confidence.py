@@ -3,10 +3,10 @@ import polars as pl
 import pytest
 from scipy.special import expit
 
-from rahgnn.evaluation.agreement import agreements
+from rahgnn.evaluation.agreement import agreements, recall
 from rahgnn.evaluation.calibration import fit_confidence, fit_threshold, quality_curve
 from rahgnn.evidence.decoys import DECOY, decoys_of
-from rahgnn.model_card import ModelCard
+from rahgnn.model_card import Calibration, ModelCard
 from rahgnn.pipeline.calibrate import calibrated
 from rahgnn.presets import Architecture, Recipe
 from rahgnn.sample.shop import make_shop
@@ -104,3 +104,10 @@ def test_nothing_is_answered_on_trust(questions, share_right, quote, why):
     ]
     card = calibrated(ModelCard(**about, architecture=Architecture(), recipe=Recipe()), pl.DataFrame(rows), PLAIN)
     assert (card.threshold is None) == bool(why) and (why in card.unproven if why else card.unproven is None)
+
+
+@pytest.mark.parametrize(("pairs", "differing", "expected"), [(40, 0, 1), (40, 10, 0.75), (40, 40, 0.65), (19, 19, 1)])
+def test_the_allowance_for_wording_is_how_often_people_agree(pairs, differing, expected):
+    people = [[f"It is shade{n}.", f"Colour: {'tint' if n < differing else 'shade'}{n}"] for n in range(pairs)]
+    assert recall(["Colour?"] * (pairs + 9), people + [["Red."]] * 9, PLAIN) == expected
+    assert Calibration(bias=0, weights=(), recall=expected).confidence([]) == 0.5 / expected
