@@ -132,7 +132,7 @@ def ratings(sheets: Sequence[Place], **settings: Any) -> Result:
     from rahgnn.pipeline.write_up import ratings
 
     with _job(settings) as job:
-        return _result(ratings(job, list(map(os.fspath, sheets))), summaries.ratings)
+        return _result(ratings(job, [os.fspath(sheet) for sheet in sheets]), summaries.ratings)
 
 
 def ask(question: str, *, product: str, **settings: Any) -> Result:

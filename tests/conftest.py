@@ -8,6 +8,14 @@ from moto.server import ThreadedMotoServer
 from tests.servers import AWS, Seaweed, s3_client
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The tests that share a Ray or the sample's model go to one process, and all others to the second."""
+    for item in items:
+        shares = {"sample_run", "ray_capacity"} & set(item.fixturenames)
+        item.add_marker(pytest.mark.xdist_group("shared" if shares else "other"))
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _nothing_of_the_users(tmp_path_factory):
     """No test may reach a developer's own cluster, store, cache or AWS account."""

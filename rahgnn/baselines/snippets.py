@@ -50,7 +50,9 @@ def snippets_of(graphs: pa.Table, vocabulary: Vocabulary) -> Snippets:
     words, lengths = unnest(graphs["question_words"])
     asked, sizes = np.repeat(lexicons.starts, lengths) + words.to_numpy(), np.array([len(own) for own in origin])
     return Snippets(
-        *(rows_of(values, lengths) for values in (lexicons.ids[asked], tags[asked], np.ones(len(asked), bool))),
+        rows_of(lexicons.ids[asked], lengths),
+        rows_of(tags[asked], lengths),
+        rows_of(np.ones(len(asked), bool), lengths),
         rows_of(lexicons.ids[entries], sizes),
         rows_of(np.array(shares, np.float32), sizes),
         origin,

@@ -8,7 +8,8 @@ from itertools import zip_longest
 import numpy as np
 from sacrebleu import BLEU, CHRF
 
-Answers, References = Sequence[str | None], Sequence[Sequence[str]]
+Answers = Sequence[str | None]
+References = Sequence[Sequence[str]]
 ORDERS = (1, 2, 3, 4)
 _HAN = re.compile(r"[\u4e00-\u9fff]")
 

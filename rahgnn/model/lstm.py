@@ -4,6 +4,7 @@
 by the input weights. Here that is done once for each distinct term and position, and looked up.
 """
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -11,6 +12,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from rahgnn.model.texts import Texts
+
+Product = Callable[[Tensor, Tensor], None]  # adds to the gates what the state gives them
 
 
 def tanh(x: Tensor) -> Tensor:
@@ -26,14 +29,23 @@ def _advance(gates: Tensor, cell: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return show * squashed, cell, squashed
 
 
-def _recur(table: Tensor, weight: Tensor, reads: Tensor, sizes: list[int], tape: list[Any] | None) -> Tensor:
+def _recur(
+    table: Tensor,
+    weight: Tensor,
+    reads: Tensor,
+    sizes: list[int],
+    tape: list[Any] | None,
+    products: Sequence[Product] = (),
+) -> Tensor:
     """table [direction * row, 4 * width], weight [direction, width, 4 * width] -> states [direction, slot, width]."""
     states = table.new_empty(2, reads.shape[1], weight.shape[1])
     state, cell = table.new_zeros(2, sizes[0], weight.shape[1]), table.new_zeros(2, sizes[0], 1, dtype=torch.float32)
     for read, out in zip(reads.split(sizes, 1), states.split(sizes, 1), strict=True):
         size = read.shape[1]
-        gates = table.index_select(0, read[..., 0].flatten()).add_(table.index_select(0, read[..., 1].flatten()))
-        gates = gates.unflatten(0, (2, size)).baddbmm_(state[:, :size].contiguous(), weight).float()
+        gates = F.embedding_bag(read.flatten(0, 1), table, mode="sum").unflatten(0, (2, size))
+        for direction, add_product in enumerate(products):
+            add_product(gates[direction], state[direction, :size])
+        gates = (gates if products else gates.baddbmm_(state[:, :size].contiguous(), weight)).float()
         before = cell[:, :size]
         state, cell, squashed = _advance(gates, before)
         state = out.copy_(state)
@@ -88,6 +100,7 @@ class BiLSTM(nn.Module):
         self.input_weight = nn.Parameter(torch.randn(2, inputs, 4 * width) * inputs**-0.5)
         self.state_weight = nn.Parameter(torch.randn(2, width, 4 * width) * 0.5 * width**-0.5)
         self.bias = nn.Parameter(torch.tensor([0.0, 1, 0, 0]).repeat_interleave(width).repeat(2, 1, 1))
+        self.products: list[Product] = []  # for each direction, in place of the state's product with its weight
         self.doubling: Tensor
         self.register_buffer("doubling", torch.tensor([1.0, 1, 2, 1]).repeat_interleave(width), persistent=False)
 
@@ -97,7 +110,7 @@ class BiLSTM(nn.Module):
         table[:, len(terms) :] += self.bias * self.doubling
         reads = texts.reads + table.shape[1] * torch.arange(2, device=table.device)[:, None, None]
         inputs = table.flatten(0, 1), (self.state_weight * self.doubling).to(table.dtype), reads, texts.sizes
-        states = _Recurrence.apply(*inputs) if torch.is_grad_enabled() else _recur(*inputs, None)
+        states = _Recurrence.apply(*inputs) if torch.is_grad_enabled() else _recur(*inputs, None, self.products)
         return F.embedding(texts.slots, states.flatten(0, 1)).flatten(1), F.embedding(
             texts.final, states.flatten(0, 1)
         ).flatten(1)

@@ -63,7 +63,7 @@ def _compete(entry: Entry) -> None:
         "seed": pl.lit(plan.seed, pl.Int64),
         **{name: pl.lit(outcome[name], pl.Int64) for name in ("parameters", "steps")},
         "seconds": pl.lit(outcome["training_seconds"], pl.Float64),
-        "diverged": diverged,
+        "diverged": pl.lit(diverged),
     }
     entry.experiment.add(entry.name, pl.concat(answers).with_columns(**about))
     plan.run.clear(keep="progress")

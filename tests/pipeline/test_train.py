@@ -70,6 +70,11 @@ def test_a_pretrained_model_trains_on_two_workers_and_backfills_without_its_sour
     assert "model_error" not in shop.answers()["reason"]
 
 
+def test_a_system_with_nothing_to_learn_is_stored_and_backfills(shop):
+    assert train(shop.job(model="tfidf"))["steps"] == 0 and backfill(shop.job())["generated"] == 8
+    assert all(row["answer"].lower() in row["evidence"][0]["text"].lower() for row in shop.answers().to_dicts())
+
+
 def test_a_run_that_diverges_leaves_no_model(shop, monkeypatch):
     preset = PRESETS["rahgnn"]
     monkeypatch.setitem(PRESETS, "rahgnn", Preset(preset.architecture, replace(preset.recipe, rate=1e30)))
