@@ -118,6 +118,8 @@ def experiment(
     from rahgnn.experiments.design import Budget
     from rahgnn.pipeline.experiment import experiment
 
+    if "model" in settings:
+        raise UserError("An experiment compares several systems. Name them in a list, as models=[...].")
     for name, count in (("seeds", seeds), ("hidden", hidden), ("patience", patience)):
         _refuse_below(1, name, count)
     _refuse_below(_FEWEST_WORDS, "vocabulary", vocabulary)

@@ -17,7 +17,10 @@ _CONTACT = re.compile(
     """,
     re.VERBOSE,
 )
-_YES_BUT_NO = re.compile(r"yes\b.*(?:n't|\bnot|cannot)\b|no\W+(?:it|they|this|you) (?:does|do|is|are|can|will)\W*$")
+_YES_BUT_NO = re.compile(
+    r"yes\W+(?:(?!\b(?:and|but|so|because|as|if)\b)[^,.;])*(?:n't|\bnot|cannot)\b"  # within the first clause
+    r"|no\W+(?:it|they|this|you) (?:does|do|is|are|can|will)\W*$"
+)
 _FIGURE = re.compile(r"[a-z]*\d+(?:[.,]\d+)*(?:[a-z]+\d+)*")  # 2.5, 1,000, rtx4090, and the 500 of 500ml
 
 

@@ -60,9 +60,10 @@ def agreements(
 def recall(questions: Sequence[str], references: Sequence[Sequence[str]], segmenter: Segmenter) -> float:
     """The share of right answers that `agreements` passes, which is lower the more freely people word theirs.
 
-    It is how often two people agree, but they also differ on the facts, so it has a floor. With few pairs, it is 1.
+    It is how often one person agrees with the others, but they also differ on the facts, so it has a floor. With few
+    questions that several have answered, it is 1.
     """
-    pairs = [(question, own[0], own[1:2]) for question, own in zip(questions, references, strict=True) if own[1:]]
+    pairs = [(question, own[0], own[1:]) for question, own in zip(questions, references, strict=True) if own[1:]]
     if len(pairs) < _FEWEST_PAIRS:
         return 1.0
     asked, first, second = zip(*pairs, strict=True)

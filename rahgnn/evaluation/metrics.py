@@ -30,7 +30,8 @@ def _arguments(answers: Answers, references: References) -> tuple[list[str], lis
 def bleu_scores(answers: Answers, references: References, tokeniser: str) -> dict[str, float]:
     """BLEU, and the papers' BLEU1 to BLEU4: one order's precision times the brevity penalty."""
     found = BLEU(lowercase=True, tokenize=tokeniser, force=True).corpus_score(*_arguments(answers, references))
-    return {"bleu": found.score, **{f"bleu{order}": found.bp * found.precisions[order - 1] for order in ORDERS}}
+    precisions = [100 * count / max(1, total) for count, total in zip(found.counts, found.totals, strict=True)]
+    return {"bleu": found.score, **{f"bleu{order}": found.bp * precisions[order - 1] for order in ORDERS}}
 
 
 def chrf(answers: Answers, references: References) -> float:

@@ -100,7 +100,8 @@ def markdown(comparison: Comparison, sweep: pl.DataFrame | None, about: str) -> 
     """Every table whose systems have all been run. `about` says on what."""
     key = (
         "Figures are means over seeds, and ± is their standard deviation. On JD is the BLEU that the papers give for "
-        "their own corpus. p is of the paired t-test, then of the paired bootstrap, against a table's last system; "
+        "their own corpus, by word; for Chinese, the other BLEU columns are by character unless they say. "
+        "p is of the paired t-test, then of the paired bootstrap, against a table's last system; "
         "neither allows for the luck of a seed. Coverage is the share of questions that a system answers at all."
     )
     sections = (f"## {title}\n\n{body}" for title, body in _sections(comparison, sweep))

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from rahgnn.answer_table import DRAFTS, WRITTEN, Status
 from rahgnn.corpus import Tally
-from rahgnn.errors import RunError, UserError
+from rahgnn.errors import RunError
 from rahgnn.evidence.words import Segmenter
 from rahgnn.model_card import ModelCard
 from rahgnn.pipeline.inference import answer
@@ -65,7 +65,8 @@ def backfill(job: Job, *, force: bool = False, allow_shrink: bool = False) -> di
             examples = _publish(store, lock, published, kept, stale, removed)
             store.keep_counts(counts(prepared.tally))
             store.drafts.clear()
-            _update_catalogue(job, wanted["product_id"].unique())
+            if (products := job.products(wanted["product_id"].unique())) is not None:
+                store.catalogue.write(products)
         result |= {
             **prepared.to_json(),
             "model": card.id,
@@ -113,16 +114,6 @@ def _changes(before: pl.DataFrame, after: pl.DataFrame) -> dict[str, int]:
         "now_answered": len(both.filter(_IS_ANSWERED & ~pl.col("was"))),
         "no_longer_answered": len(both.filter(~_IS_ANSWERED & pl.col("was"))),
     }
-
-
-def _update_catalogue(job: Job, products: pl.Series) -> None:
-    """Only the report reads it, so a products table that cannot be read does not cost the night its answers."""
-    try:
-        rows = job.products(products)
-    except UserError as error:
-        job.progress.say(f"The report keeps its earlier titles and categories: {error}")
-        return
-    job.store.catalogue.write(rows)
 
 
 def _segmenter(card: ModelCard) -> Segmenter:

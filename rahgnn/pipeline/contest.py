@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import polars as pl
 import pyarrow as pa
 
+from rahgnn.answer_table import Reason
+from rahgnn.errors import RunError
 from rahgnn.evidence.words import Segmenter
 from rahgnn.pipeline.fit import Plan, followed, keep_untrained
 from rahgnn.pipeline.inference import load_writer
@@ -56,6 +58,8 @@ def _compete(entry: Entry) -> None:
         for at in range(0, len(table), GROUP_ROWS):
             some = table.slice(at, GROUP_ROWS)
             rows = write(some) if write else some.append_column("answer", pa.nulls(len(some), pa.string()))
+            if write and Reason.MODEL_ERROR in rows["reason"].to_pylist():  # or that would be kept as a finding
+                raise RunError(f"{entry.name} failed on some questions. See the workers' logs, and run it again.")
             answers.append(pl.DataFrame(rows.select(["question_id", "answer"])))
             plan.run.write_note("progress", {"steps": (done := done + len(some))})
     about = {

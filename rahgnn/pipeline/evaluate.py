@@ -6,6 +6,7 @@ import polars as pl
 import pyarrow as pa
 
 from rahgnn.answer_table import ANSWERS
+from rahgnn.corpus.tables import SCHEMAS
 from rahgnn.errors import UserError
 from rahgnn.evaluation.metrics import corpus_scores
 from rahgnn.evidence.words import Segmenter
@@ -57,7 +58,8 @@ def scorer_for(job: Job, graphs: pl.DataFrame, split: str, segmenter: Segmenter)
         answers = graphs.filter(split="train")["answers"].explode()
         vectors = Vectors.of(pl.concat([sample(pl.Series(pa.concat_arrays(pages))), sample(answers)]), segmenter)
     questions = graphs.filter(split=split).sort("question_id")
-    categories = job.products(questions["product_id"].unique()).select("product_id", "category")
+    products = job.products(questions["product_id"].unique())
+    categories = SCHEMAS["products"].to_frame() if products is None else products
     return Scorer(questions.join(categories, on="product_id", how="left", maintain_order="left"), segmenter, vectors)
 
 

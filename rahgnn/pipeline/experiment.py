@@ -34,6 +34,8 @@ def experiment(
     refuse_unknown(tables, models)
     if budget.hidden and budget.hidden % 2:
         raise UserError(f"--hidden is {budget.hidden}. Give an even number: each direction of an encoder has half.")
+    if job.config.seed + seeds > 2**63:
+        raise UserError(f"--seed {job.config.seed} leaves no room for {seeds} seeds. Give a smaller one.")
     config, folder = job.config, make_folder(Location.of(out)) if out else None
     with job.recorded("experiment") as result:
         (questions, tally), segmenter, store = job.questions(), job.segmenter(), job.store

@@ -53,7 +53,7 @@ def followed(work: Callable[[], object], count: Callable[[], int], advance: Adva
     def gains() -> Iterator[int]:
         known = 0
         while not wait([ended], timeout=1).done:
-            if (done := count()) != known:
+            if (done := count()) > known:
                 yield done - known
                 known = done
 

@@ -97,10 +97,14 @@ class Job(ExitStack):
             lists[name] = read_word_list(Location.of(path)) if path else getattr(current, name, ())
         return Segmenter(**lists)
 
-    def products(self, ids: pl.Series) -> pl.DataFrame:
-        """A row of the products table for each of these that it has."""
+    def products(self, ids: pl.Series) -> pl.DataFrame | None:
+        """A row of the products table for each of these that it has. No answer needs it, so it may be unreadable."""
         pieces = self.corpus.pieces("products")
-        rows = pl.concat([SCHEMAS["products"].to_frame(), *self.mapper(pieces)(partial(rows_in, ids), pieces)])
+        try:
+            rows = pl.concat([SCHEMAS["products"].to_frame(), *self.mapper(pieces)(partial(rows_in, ids), pieces)])
+        except UserError as error:
+            self.progress.say(f"Going on without tonight's titles and categories: {error}")
+            return None
         return rows.group_by("product_id").min().sort("product_id")
 
     def mapper(self, pieces: Sequence[Piece]) -> Callable[..., Iterable[Any]]:

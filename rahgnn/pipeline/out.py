@@ -20,6 +20,11 @@ def write_out(location: Location, data: bytes) -> None:
         file.write(data)
 
 
+def exists(location: Location) -> bool:
+    with _writing(location):
+        return location.filesystem.get_file_info(location.path).is_file
+
+
 def make_folder(location: Location) -> Location:
     with _writing(location):
         location.filesystem.create_dir(location.path)

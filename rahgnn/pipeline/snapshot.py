@@ -49,9 +49,9 @@ def choose(graphs: pl.DataFrame, preset: Preset) -> tuple[pl.DataFrame, dict[str
 
 
 def data_digest(graphs: pl.DataFrame) -> int:
-    """Changes with any graph, split or person's answer."""
+    """Changes with any id, graph, split or person's answer."""
     return graphs.select(
-        stable_hash("fingerprint", "split", pl.col("answers").list.sort().list.join("\x1e")).sum()
+        stable_hash("question_id", "fingerprint", "split", pl.col("answers").list.sort().list.join("\x1e")).sum()
     ).item()
 
 

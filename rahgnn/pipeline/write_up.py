@@ -15,7 +15,7 @@ from rahgnn.graph_table import nodes_of
 from rahgnn.hashing import stable_hash
 from rahgnn.location import Location
 from rahgnn.pipeline.job import Job
-from rahgnn.pipeline.out import write_out
+from rahgnn.pipeline.out import exists, write_out
 from rahgnn.presets import PRESETS
 from rahgnn.store.experiments import Experiment, rating_keys
 from rahgnn.store.files import parquet
@@ -57,11 +57,13 @@ def write_up(
         "tables.md": markdown(comparison, sweep, about).encode(),
         **{f"{name}.parquet": parquet(frame.to_arrow()) for name, frame in frames.items() if len(frame)},
         **({PLOT: plot(sweep)} if sweep is not None else {}),
-        "sheet.xlsx": rating.sheet(items),
+        (sheet := f"sheet-{items.select(stable_hash('item').sum()).item() % 16**6:06x}.xlsx"): rating.sheet(items),
     }
     for name, data in files.items():
-        experiment.files.write(f"{experiment.folder}/{name}", data)
-        if out:
+        # A sheet that is there already has the same items, and perhaps someone's ratings.
+        if name != sheet or not experiment.files.fetch(f"{experiment.folder}/{name}"):
+            experiment.files.write(f"{experiment.folder}/{name}", data)
+        if out and (name != sheet or not exists(out / name)):
             write_out(out / name, data)
     return {
         "out": str(out or experiment.files.location / experiment.folder),

@@ -56,6 +56,7 @@ def test_the_usual_spelling_wins_and_a_sentences_capital_is_not_carried_along():
         ("Yes, it doesn't leak.", Reason.CONTRADICTS_ITSELF),
         ("Yes. A customer says that it is not waterproof.", Reason.CONTRADICTS_ITSELF),
         ("No, it is.", Reason.CONTRADICTS_ITSELF),
+        ("Yes, it is waterproof and does not leak.", None),
         ("No, it is only splashproof.", None),
         ("Is it waterproof.", Reason.ECHOES_QUESTION),
     ],

@@ -28,6 +28,7 @@ def test_bleu_is_sacrebleus_and_the_geometric_mean_of_its_orders():
     assert found["bleu"] == pytest.approx(sacrebleu.corpus_bleu(answers, [PEOPLE]).score)
     assert found["bleu"] == pytest.approx(stats.gmean([found[f"bleu{order}"] for order in (1, 2, 3, 4)]))
     assert bleu_of(answer_counts(answers, REFERENCES)[1].sum(0)) == pytest.approx(found["bleu"])
+    assert bleu_scores(["a b c d"], [["b a d c"]], "13a")["bleu2"] == 0
     short = bleu_scores(["a b c z"], [["a b c d e"]], "13a")
     assert [short["bleu1"], short["bleu2"]] == pytest.approx(
         [100 * math.exp(-0.25) * share for share in (3 / 4, 2 / 3)]

@@ -1,9 +1,12 @@
 """The numbers behind the page's figures."""
 
+from importlib.resources import files
+
 import numpy as np
 import pytest
 import torch
 
+from rahgnn.answer_table import Reason, Status
 from rahgnn.model.explanation import relation_attention
 from rahgnn.report.axis import Axis
 
@@ -30,3 +33,8 @@ def test_the_heat_map_is_the_weight_that_a_layer_gives_each_neighbour(written):
 @pytest.mark.parametrize(("most", "end"), [(0, 0.1), (0.07, 0.08), (1, 1), (4.6, 5), (270, 300), (58_700, 60_000)])
 def test_an_axis_ends_on_a_round_number(most, end):
     assert Axis.up_to(most).ticks[-1] == pytest.approx(end)
+
+
+def test_every_status_and_reason_is_explained():
+    words = (files("rahgnn") / "report/templates/words.html").read_text("utf-8")
+    assert [code for code in (*Status, *Reason) if f'"{code}":' not in words] == []
