@@ -24,6 +24,7 @@ class Reason(StrEnum):
     REPEATS_ITSELF = "repeats_itself"
     CONTRADICTS_ITSELF = "contradicts_itself"
     ECHOES_QUESTION = "echoes_question"
+    CONTRADICTS_EVIDENCE = "contradicts_evidence"
     UNFINISHED = "unfinished"
     UNRELATED_EVIDENCE = "unrelated_evidence"
     UNPROVEN_MODEL = "unproven_model"

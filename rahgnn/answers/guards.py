@@ -21,6 +21,7 @@ _YES_BUT_NO = re.compile(
     r"yes\W+(?:(?!\b(?:and|but|so|because|as|if)\b)[^,.;])*(?:n't|\bnot|cannot)\b"  # within the first clause
     r"|no\W+(?:it|they|this|you) (?:does|do|is|are|can|will)\W*$"
 )
+_DENIED = re.compile(r"(?:n't|\bnot|\bno|cannot)\b([^,.;!?]*)")
 _FIGURE = re.compile(r"[a-z]*\d+(?:[.,]\d+)*(?:[a-z]+\d+)*")  # 2.5, 1,000, rtx4090, and the 500 of 500ml
 
 
@@ -42,3 +43,9 @@ def objection(answer: str, words: list[str], question: str, page: Page) -> Reaso
     if text.endswith(("?", "？", "吗")) or (said in asked and len(said) > 0.8 * len(asked)):
         return Reason.ECHOES_QUESTION
     return None
+
+
+def affirms_what_is_denied(words: list[str], asked: list[str], cited: str) -> bool:
+    """A "yes" whose citation, folded, opens with "no" or denies something with one of the question's content words."""
+    denied = {word for clause in _DENIED.findall(cited) for word in re.findall(r"\w+", clause)}
+    return words[0] == "yes" and (cited.startswith(("no,", "no.")) or not denied.isdisjoint(asked))

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import torch
 
 from rahgnn.answer_table import WRITTEN, Reason, Status
-from rahgnn.answers.guards import objection
+from rahgnn.answers.guards import affirms_what_is_denied, objection
 from rahgnn.answers.signals import signals_of
 from rahgnn.answers.spelling import Page, spell
 from rahgnn.evidence.characters import fold
@@ -71,9 +71,11 @@ class Writer:
             ]
         )
         answer = said[0].upper() + said[1:] if isinstance(said, str) else spell(said, self._spellings, page)
-        signals = signals_of(generated, words, graph["asked"], fold(graph["question"]), fold(evidence[0]["stated"]))
+        cited = fold(evidence[0]["stated"])
+        signals = signals_of(generated, words, graph["asked"], fold(graph["question"]), cited)
         confidence = card.calibration.confidence(signals) if card.calibration else 0.0
         doubts = {
+            Reason.CONTRADICTS_EVIDENCE: affirms_what_is_denied(words, graph["asked"], cited),
             Reason.UNFINISHED: not generated.finished,
             Reason.UNRELATED_EVIDENCE: not any(node["score"] for node in nodes),
             Reason.UNPROVEN_MODEL: card.threshold is None,

@@ -120,3 +120,17 @@ def test_bleu_takes_every_reference_and_chinese_by_character():
     # Precisions 4/5, 3/4, 2/3 and 1/2.
     assert corpus_scores(["电池很耐热"], [["电池很耐用"]])["bleu"] == round(100 * 0.2**0.25, 2)
     assert corpus_scores([None], [["yes"]])["bleu"] == 0
+
+
+@pytest.mark.parametrize(
+    ("review", "said", "reason"),
+    [
+        ("The battery doesn't charge by USB.", "Yes, it does.", "contradicts_evidence"),
+        ("No, only the mains will charge it.", "Yes, it does.", "contradicts_evidence"),
+        ("The battery doesn't charge by USB.", "It does not.", None),
+        ("Not heavy, and you charge it by USB.", "Yes, it does.", None),
+    ],
+)
+def test_a_yes_that_its_citation_denies_is_held_back(monkeypatch, review, said, reason):
+    monkeypatch.setattr(writer, "generate", lambda *_: [Generated(said, True, 0, 0, 0, np.array([1.0]))])
+    assert writer_with(0.5).write(page("Can I charge by USB?", [review]))["reason"].to_pylist() == [reason]
