@@ -18,7 +18,6 @@ from rahgnn.pipeline.capacity import Capacity, Crew
 T = TypeVar("T")
 R = TypeVar("R")
 STALL_SECONDS = 20 * 60  # long enough for a cloud to start and set up a machine
-_RESTARTS = 3
 _NOTE = -1
 _ROWS = pa.schema([("shard", pa.int64()), ("value", pa.large_binary())])
 _WHOLE_BLOCKS: dict[str, Any] = {"batch_size": None, "batch_format": "pyarrow"}
@@ -130,8 +129,6 @@ def pooled(
     )
     # A batch of one is a whole block here, and with GPUs Ray insists on a number.
     options: dict[str, Any] = {**_WHOLE_BLOCKS, "batch_size": 1, "num_cpus": crew.cpus, "num_gpus": crew.gpus}
-    if long:  # Ray Data would try for ever
-        options |= {"max_restarts": _RESTARTS, "max_task_retries": _RESTARTS}
     dataset = _dataset(_blocks(items), capacity.kept_from_evidence())
     dataset.context.execution_options.label_selector = None  # only the making of it keeps off the GPU nodes
     return _results(
