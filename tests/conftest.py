@@ -10,10 +10,9 @@ from tests.servers import AWS, Seaweed, s3_client
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The tests that share a Ray or the sample's model go to one process, and all others to the second."""
+    """The tests that share the sample's model go to one process, and all others to the second."""
     for item in items:
-        shares = {"sample_run", "ray_capacity"} & set(item.fixturenames)
-        item.add_marker(pytest.mark.xdist_group("shared" if shares else "other"))
+        item.add_marker(pytest.mark.xdist_group("sample" if "sample_run" in item.fixturenames else "other"))
 
 
 @pytest.fixture(autouse=True, scope="session")
