@@ -1,8 +1,8 @@
-"""Times each verb and stage on a corpus, beside the public retrieval libraries and the machine's limit, and draws it.
+"""Times each verb and stage on a local corpus, beside the public retrieval libraries and the machine's limit, and draws it.
 
 python benchmarks/speed.py CORPUS [--model-from STORE] [--out speed.png]
 
-It needs `bm25s` besides the `dev` extra, and a machine with nothing else running. Without a store to take the current
+It needs the `dev` extra, `bm25s` and a machine with nothing else running. Without a store to take the current
 model from, it first trains the sample shop's. The last line printed is JSON.
 """
 
@@ -11,7 +11,6 @@ import json
 import logging
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
@@ -24,12 +23,14 @@ import jieba
 import polars as pl
 import rjieba
 from matplotlib.figure import Figure
+from peak import measured
 from rank_bm25 import BM25Plus
 
-from rahgnn.corpus import Tally, open_corpus, read_questions
+from rahgnn.corpus import Corpus, Tally, open_corpus, read_questions
 from rahgnn.corpus.products import rows_in
 from rahgnn.graph_table import TOP_REVIEWS
 
+RAHGNN = sys.executable, "-m", "rahgnn"
 Product = tuple[list[str], list[str]]  # questions and reviews
 
 
@@ -67,26 +68,28 @@ def library_rate(retrieve: Callable[[Product], None], products: list[Product]) -
         return sum(len(reviews) for _, reviews in products) / (time.perf_counter() - start)
 
 
-def run(*command: object) -> dict:
-    """What a command prints last, and the seconds that it took."""
-    start = time.perf_counter()
-    printed = subprocess.run([sys.executable, *map(str, command)], stdout=subprocess.PIPE, check=True).stdout
-    return json.loads(printed.splitlines()[-1]) | {"wall": time.perf_counter() - start}
+def new_reviews(corpus: Corpus, folder: Path) -> None:
+    """Links to the corpus's reviews, and one more review for every hundredth product."""
+    folder.mkdir()
+    for number, file in enumerate(sorted({Path(str(piece.source.file)) for piece in corpus.pieces("reviews")})):
+        (folder / f"{number}-{file.name}").symlink_to(file.resolve())
+    products = read_questions(corpus, Tally())["product_id"].unique().sort().gather_every(100)
+    products.to_frame().with_columns(text=pl.lit("A new review.")).write_parquet(folder / "new.parquet")
 
 
 def timed_verbs(corpus: str, source: Path) -> dict[str, dict]:
     with tempfile.TemporaryDirectory() as scratch:
         shutil.copytree(source / "models", f"{scratch}/night/models")
         shutil.copy(source / "store.json", f"{scratch}/night")
+        new_reviews(open_corpus(corpus), Path(scratch, "reviews"))
+        night = ["backfill", "--store", f"{scratch}/night"]
         verbs = {
-            "prepare": ("prepare", "graphs"),
-            "backfill": ("backfill", "night"),
-            "unchanged night": ("backfill", "night"),
+            "prepare": ["prepare", "--store", f"{scratch}/graphs"],
+            "backfill": night,
+            "unchanged night": night,
+            "1% of products changed": [*night, "--reviews", f"{scratch}/reviews"],
         }
-        return {
-            name: run("-m", "rahgnn", verb, "--corpus", corpus, "--store", f"{scratch}/{store}", "--json")
-            for name, (verb, store) in verbs.items()
-        }
+        return {name: measured(*RAHGNN, *verb, "--corpus", corpus, "--json") for name, verb in verbs.items()}
 
 
 def draw(rates: dict[str, float], verbs: dict[str, dict], out: Path) -> None:
@@ -114,7 +117,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("speed.png"))
     given = parser.parse_args()
     if not given.model_from:
-        given.model_from = Path(run("-m", "rahgnn", "run", "--json")["answers"]).parent
+        given.model_from = Path(measured(*RAHGNN, "run", "--json")["answers"]).parent
     products, verbs = some_products(given.corpus, 100), timed_verbs(given.corpus, given.model_from)
     # The libraries' time goes by reviews, and a hundred products have more or fewer than their share.
     questions_a_review = verbs["prepare"]["graphs"] / verbs["prepare"]["rows"]["reviews"]
@@ -128,7 +131,8 @@ def main() -> None:
         "cores": os.cpu_count(),
         "questions_per_s": {name: round(rate, 1) for name, rate in rates.items()},
         "seconds": {name: {"all": round(verb["wall"], 1), **verb["seconds"]} for name, verb in verbs.items()},
-        "model": run(Path(__file__).with_name("model.py")),
+        "peak_gb": {name: verb["peak_gb"] for name, verb in verbs.items()},
+        "model": measured(sys.executable, Path(__file__).with_name("model.py")),
     }
     print(json.dumps(found))
 

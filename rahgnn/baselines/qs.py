@@ -79,8 +79,7 @@ class Qs(Recurrent):
         assert sources
         real = sources.real & (sources.kind >= _FIRST_REVIEW_KIND)
         states = Grid(sources.token, real).take(torch.cat([read.states["question"], read.states["review"]]))
-        document = self.decoder.on_graph.over(states, real)
-        document = replace(document, keys=document.keys + self.to_attention(read.question)[:, None])
+        document = self.decoder.on_graph.over(states, real, self.to_attention(read.question)[:, None])
         final = read.finals["review"][batch.review_words.text[grid.index[:, 0]]] * grid.real[:, :1]
         question = self.decoder.on_question.over(read.question[:, None], torch.ones_like(real[:, :1]))
         own_place = torch.arange(real.shape[1], device=self.device).expand_as(real)

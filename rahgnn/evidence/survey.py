@@ -31,8 +31,11 @@ class Survey:
 
 def survey(
     products: pl.DataFrame, wanted: pl.DataFrame, segmenter: Segmenter, pieces: Sequence[Piece]
-) -> tuple[Survey, dict[int, pl.DataFrame]]:
-    """products(product_id, product, shard, stale) and wanted(product, word) -> SIFTED rows of the stale, by shard."""
+) -> tuple[Survey, dict[int, bytes]]:
+    """products(product_id, product, shard, stale) and wanted(product, word) -> SIFTED rows of the stale, by shard.
+
+    Those are in Arrow's file format and compressed, since a night's all wait in the object store at once.
+    """
     found, parts = Survey(), defaultdict(list)
     for piece in pieces:
         for rows in piece.read(found.tally):
@@ -46,4 +49,8 @@ def survey(
                     sifted.with_columns(shard).partition_by("shard", as_dict=True, include_key=False).items()
                 ):
                     parts[number].append(part)
-    return found, {shard: pl.concat(frames) for shard, frames in parts.items()}
+    return found, {shard: _packed(pl.concat(frames, rechunk=True)) for shard, frames in parts.items()}
+
+
+def _packed(sifted: pl.DataFrame) -> bytes:
+    return sifted.write_ipc(None, compression="lz4", compat_level=pl.CompatLevel.oldest()).getvalue()

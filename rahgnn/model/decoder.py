@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from rahgnn.model.additive import grown, pair_scores
 from rahgnn.model.grids import MASKED, Tensors
 from rahgnn.model.lstm import tanh
 from rahgnn.presets import Architecture
@@ -18,7 +19,7 @@ class Attended(Tensors):
     """What an attention looks at: [graph, item, ...]."""
 
     items: Tensor
-    keys: Tensor
+    keys: Tensor  # `grown`
     real: Tensor
 
 
@@ -70,15 +71,14 @@ class Attention(nn.Module):
 
     def forward(self, hidden: Tensor, over: Attended) -> tuple[Tensor, Tensor]:
         """[graph, place, hidden] -> context [graph, place, hidden] and log weights [graph, place, item]."""
-        # z·tanh(x) is 2z·sigmoid(2x), less a constant that the softmax ignores. The keys come doubled.
-        scores = (over.keys[:, None] + 2 * self.query(hidden)[:, :, None]).sigmoid_() @ (2 * self.z)
-        weights = torch.where(over.real[:, None], scores.float(), MASKED).log_softmax(-1)
+        scores = pair_scores(grown(self.query(hidden)), over.keys, self.z)
+        weights = torch.where(over.real[:, None], scores, MASKED).log_softmax(-1)
         return weights.exp() @ over.items, weights
 
-    def over(self, items: Tensor, real: Tensor) -> Attended:
-        """Padding is made zero, so that a row with nothing real gives no context."""
-        keys = 2 * self.key(items)
-        return Attended(items.to(keys.dtype) * real[..., None], keys, real)
+    def over(self, items: Tensor, real: Tensor, shift: Tensor | float = 0) -> Attended:
+        """`shift` is added to the keys. Padding is made zero, so that a row with nothing real gives no context."""
+        keys = self.key(items)
+        return Attended(items.to(keys.dtype) * real[..., None], grown(keys + shift), real)
 
 
 class Decoder(nn.Module):

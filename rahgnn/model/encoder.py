@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from rahgnn.graph_table import REVIEW_WORDS, TAGS
+from rahgnn.model.additive import grown, pair_scores
 from rahgnn.model.batch import PARTS, Batch
 from rahgnn.model.grids import rounded
 from rahgnn.model.lstm import BiLSTM
@@ -16,7 +17,6 @@ from rahgnn.model.texts import Mentions, Texts
 from rahgnn.presets import Architecture
 
 _MATCH_ELEMENTS = {"cpu": 1 << 18, "cuda": 1 << 28}  # of the pairs held at once: on a CPU, what fits its cache
-_SATURATED = 20.0  # the exponential of four times this still fits in float32
 
 
 @dataclass(frozen=True)
@@ -56,24 +56,16 @@ def mean_embedding(terms: Tensor, texts: Texts, words: Mentions) -> Tensor:
 
 @torch.no_grad()
 def best_matches(review: Tensor, question: Tensor, v: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
-    """For each review word r, the most that v·tanh(r + q) is over its question's words q, and which word that is.
-
-    tanh(r + q) = 1 - 2 / (1 + exp(2r) exp(2q)), so a pair costs a multiplication and a division, and no tanh.
-    """
-
-    def grown(x: Tensor) -> Tensor:
-        return x.float().clamp(-_SATURATED, _SATURATED).mul_(2).exp_()
-
-    words, one, most = batch.review_words, v.new_ones(()), _MATCH_ELEMENTS[v.device.type]
+    """For each review word r, the best score v·tanh(r + q) among its question's words q, and which word that is."""
+    words, most = batch.review_words, _MATCH_ELEMENTS[v.device.type]
     scores, winners, first = [v[:0]], [words.token[:0]], 0
-    with torch.autocast(v.device.type, enabled=False):
-        for tokens, length in zip(words.token.split(words.per_graph), batch.question_lengths, strict=True):
-            asked = grown(question[first : first + length])
-            rows = grown(review.index_select(0, tokens)).split(max(1, most // asked.numel()))
-            least, which = torch.cat([torch.addcmul(one, r[:, None], asked).reciprocal_() @ v for r in rows]).min(1)
-            scores.append(v.sum() - 2 * least)
-            winners.append(first + which)
-            first += length
+    for tokens, length in zip(words.token.split(words.per_graph), batch.question_lengths, strict=True):
+        asked = grown(question[first : first + length])
+        rows = grown(review.index_select(0, tokens)).split(max(1, most // asked.numel()))
+        best, which = torch.cat([pair_scores(some, asked, v) for some in rows]).max(1)
+        scores.append(best)
+        winners.append(first + which)
+        first += length
     return torch.cat(scores), torch.cat(winners)
 
 

@@ -81,8 +81,7 @@ class Generator(System):
     def generate(self, graphs: pa.Table) -> list[Generated]:
         batch, vocabulary = self.collate(graphs).to(self.device), self.vocabulary
         memory = self.encode(batch)
-        answers = beam_search(self, memory, len(graphs), self.architecture.beam)
-        reading = self.read(answers, memory)
+        answers, chances = beam_search(self, memory, len(graphs), self.architecture.beam)
 
         def word(number: int, lexicon: pa.ListScalar) -> str:
             spoken = vocabulary.spoken
@@ -92,12 +91,12 @@ class Generator(System):
             [word(number, lexicon) for number in numbers if number > END]
             for numbers, lexicon in zip(answers.tolist(), graphs["lexicon"], strict=True)
         ]
-        drew_on = F.normalize((reading.drew_on * (answers > END)[..., None]).sum(1), p=1)
+        drew_on = F.normalize((self.read(answers, memory).drew_on * (answers > END)[..., None]).sum(1), p=1)
         by_node = [
             np.bincount(nodes, weights[: len(nodes)], 1)
             for nodes, weights in zip(batch.origin, drew_on.float().cpu().numpy(), strict=True)
         ]
-        return generated(said, answers, reading.log_chance, by_node, self.relevance(drew_on, batch))
+        return generated(said, answers, chances, by_node, self.relevance(drew_on, batch))
 
     def nodes_read(self, batch: Any) -> list[np.ndarray]:
         """Where each graph's nodes in the batch are in the whole graph."""

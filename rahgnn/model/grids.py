@@ -16,6 +16,11 @@ IGNORED = -1  # after the end of an answer
 MASKED = -1e9
 
 
+def sent(tensor: Tensor, device: torch.device) -> Tensor:
+    """From the host. A copy to a GPU returns at once only if it is from pinned memory."""
+    return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
+
+
 class Tensors:
     """A dataclass of tensors, and of others like it."""
 
@@ -30,7 +35,7 @@ class Tensors:
         return type(self)(**{name: changed(value) for name, value in vars(self).items()})
 
     def to(self, device: torch.device) -> Self:
-        return self.map(lambda tensor: tensor.to(device, non_blocking=True))
+        return self.map(lambda tensor: sent(tensor, device))
 
 
 @dataclass(frozen=True)
@@ -45,8 +50,8 @@ class Grid(Tensors):
 
 
 def rounded(size: int) -> int:
-    """The next of 8, 16, 24, ... 64, 80, 96, ...: four sizes to each doubling."""
-    step = 1 << max(3, (max(size, 1) - 1).bit_length() - 3)
+    """The next of 8, 16, 24, ... 256, 272, 288, ...: sixteen sizes to each doubling."""
+    step = 1 << max(3, (max(size, 1) - 1).bit_length() - 5)
     return max(step, -(-size // step) * step)
 
 

@@ -18,7 +18,8 @@ _PLAIN, _SUM, _NOTHING = (None, 1.0, 0, torch.float32), (1.0, 0, "sum", 1.0), ("
 
 def _as_bytes(values: Tensor, most: Tensor | float) -> Tensor:
     """Of values that are no further than `most` from zero."""
-    return (values * (_MOST_INPUT / most)).add_(_ZERO + 0.5).to(torch.uint8)
+    # By way of int16, since torch's direct cast to uint8 takes three times as long.
+    return (values * (_MOST_INPUT / most)).add_(_ZERO + 0.5).to(torch.int16).to(torch.uint8)
 
 
 class Int8Linear(nn.Module):

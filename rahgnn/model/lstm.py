@@ -40,13 +40,15 @@ def _recur(
     """table [direction * row, 4 * width], weight [direction, width, 4 * width] -> states [direction, slot, width]."""
     states = table.new_empty(2, reads.shape[1], weight.shape[1])
     state, cell = table.new_zeros(2, sizes[0], weight.shape[1]), table.new_zeros(2, sizes[0], 1, dtype=torch.float32)
-    for read, out in zip(reads.split(sizes, 1), states.split(sizes, 1), strict=True):
+    for step, (read, out) in enumerate(zip(reads.split(sizes, 1), states.split(sizes, 1), strict=True)):
         size = read.shape[1]
         gates = F.embedding_bag(read.flatten(0, 1), table, mode="sum").unflatten(0, (2, size))
-        for direction, add_product in enumerate(products):
-            add_product(gates[direction], state[direction, :size])
-        gates = (gates if products else gates.baddbmm_(state[:, :size].contiguous(), weight)).float()
-        before = cell[:, :size]
+        if step and products:
+            for direction, add_product in enumerate(products):
+                add_product(gates[direction], state[direction, :size])
+        elif step:
+            gates.baddbmm_(state[:, :size].contiguous(), weight)
+        gates, before = gates.float(), cell[:, :size]
         state, cell, squashed = _advance(gates, before)
         state = out.copy_(state)
         if tape is not None:

@@ -13,7 +13,7 @@ from torch import Tensor, distributed, nn
 
 from rahgnn.model.device import autocast
 from rahgnn.model.examples import in_batches
-from rahgnn.model.grids import IGNORED
+from rahgnn.model.grids import IGNORED, sent
 from rahgnn.model.system import System
 from rahgnn.model.weights import save_weights
 from rahgnn.presets import Recipe
@@ -79,7 +79,7 @@ class Training:
         batch, answers = self.model.collate(examples.take(rows)), answers[rows]
         self._optimiser.zero_grad()
         with autocast(self.device, self.dtype):
-            loss = self._parallel.train()(batch.to(self.device), answers.to(self.device, non_blocking=True)) * share
+            loss = self._parallel.train()(batch.to(self.device), sent(answers, self.device)) * share
         self._scaler.scale(loss).backward()
         return loss.detach()
 

@@ -28,7 +28,7 @@ _DRIVER_DEFAULTS = {
     "RAY_BACKEND_LOG_LEVEL": "fatal",  # Ray's core prints its advice to developers as errors
     "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.5",
 }
-_WORKER_ENVIRONMENT = {
+WORKER_ENVIRONMENT = {
     "POLARS_MAX_THREADS": "1",  # a task has one core
     "GOMP_SPINCOUNT": "10000",  # torch's idle threads would otherwise spin on cores that a backfill is sharing
     # Without these glibc hands every large tensor back to the kernel, and a third of the time goes on page faults.
@@ -89,7 +89,7 @@ def _joined(named: str) -> Iterator[dict]:
         if named != "auto":  # Ray itself would keep trying for minutes
             parts = urlsplit(f"//{named}")
             socket.create_connection((parts.hostname, parts.port or 6379), _CONNECT_SECONDS).close()
-        own = {key: value for key, value in _WORKER_ENVIRONMENT.items() if key not in os.environ}
+        own = {key: value for key, value in WORKER_ENVIRONMENT.items() if key not in os.environ}
         _init(named, runtime_env={"env_vars": own})
     except (OSError, ValueError, ray.exceptions.AuthenticationError) as error:
         raise UserError(f"Cannot join the cluster at RAY_ADDRESS={named}: {str(error).splitlines()[0]}") from None
@@ -114,7 +114,7 @@ def _private() -> Iterator[dict]:
         Path(home, _LAUNCHER_CONFIG).write_text("{}")
         # The switch again, for a program that imported Ray before it was set.
         loopback = patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False)
-        with loopback, patch.dict(os.environ, _WORKER_ENVIRONMENT, HOME=home):
+        with loopback, patch.dict(os.environ, WORKER_ENVIRONMENT, HOME=home):
             _init("local", include_dashboard=False, object_store_memory=_OBJECT_STORE_BYTES)
         yield {}
 

@@ -28,7 +28,7 @@ _VECTOR_FILES, _VECTOR_TEXTS = 8, 20_000
 
 
 def answer_beside_people(job: Job, graphs: pl.DataFrame, card: ModelCard, parts: Parts) -> pl.DataFrame:
-    """The model's rows for graphs(question_id, file, group, answers), with their other columns."""
+    """The model's rows for graphs(question_id, file, row, group, answers), with their other columns."""
     rows = pl.DataFrame(pa.concat_tables(answer(job, graphs, card, parts, "Scoring")))
     return rows.join(graphs.drop(set(rows.columns) - {"question_id"}, strict=False), on="question_id").sort(
         "question_id"

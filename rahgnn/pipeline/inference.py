@@ -11,7 +11,8 @@ from rahgnn.pipeline.job import Job
 from rahgnn.store.graphs import GROUP_ROWS, Graphs
 from rahgnn.store.models import Parts
 
-Task = list[tuple[str, list[str], int]]  # file, questions and row group
+Task = list[tuple[str, int, list[str]]]  # file, row group and questions
+_LEAST_QUESTIONS = 16
 
 
 def load_writer(card: ModelCard, parts: Parts, threads: int | None = None) -> Callable[[pa.Table], pa.Table]:
@@ -26,27 +27,24 @@ def load_writer(card: ModelCard, parts: Parts, threads: int | None = None) -> Ca
 
 def _start(graphs: Graphs, card: ModelCard, parts: Parts, threads: int) -> Callable[[Task], pa.Table]:
     write = load_writer(card, parts, threads)
-    return lambda task: write(pa.concat_tables(graphs.read(*group) for group in task))
+    return lambda task: write(pa.concat_tables(graphs.read(file, questions, group) for file, group, questions in task))
 
 
-def _tasks(wanted: pl.DataFrame) -> list[Task]:
-    """Row groups with few wanted questions are joined, so that batches are full on a quiet night too."""
-    tasks: list[Task] = []
-    size = GROUP_ROWS
-    for file, group, questions in wanted.group_by("file", "group").agg("question_id").sort("file", "group").rows():
-        if size + len(questions) > GROUP_ROWS:
-            tasks.append([])
-            size = 0
-        tasks[-1].append((file, questions, group))
-        size += len(questions)
-    return sorted(tasks, key=lambda task: -sum(len(group[1]) for group in task))  # small ones even out the end
+def _tasks(wanted: pl.DataFrame, workers: int) -> Iterator[Task]:
+    """Runs of stored rows, so that a product's questions stay together. They shrink, so that workers end together."""
+    left = wanted.select("file", "row", "group", "question_id").sort("file", "row")
+    while len(left):
+        size = min(GROUP_ROWS, max(_LEAST_QUESTIONS, len(left) // (4 * workers)))
+        yield left[:size].group_by("file", "group", maintain_order=True).agg("question_id").rows()
+        left = left[size:]
 
 
 def answer(job: Job, wanted: pl.DataFrame, card: ModelCard, parts: Parts, stage: str) -> Iterator[pa.Table]:
-    """WRITTEN for the graphs wanted(question_id, file, group), as they come."""
-    if not (tasks := _tasks(wanted)):
+    """WRITTEN for the graphs wanted(question_id, file, row, group), as they come."""
+    if wanted.is_empty():
         return
-    crew = job.cluster.inference(len(tasks))
+    crew = job.cluster.inference(-(-len(wanted) // _LEAST_QUESTIONS))
+    tasks = list(_tasks(wanted, crew.workers))
     from rahgnn.pipeline.tasks import pooled
 
     with job.progress.stage(stage, len(wanted)) as advance:

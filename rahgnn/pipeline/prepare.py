@@ -43,11 +43,11 @@ class _Order:
     stale: pl.DataFrame
 
 
-def _build_shard(graphs: Graphs, segmenter: Segmenter, parts: list[_Order | pl.DataFrame]) -> int:
+def _build_shard(graphs: Graphs, segmenter: Segmenter, parts: list[_Order | bytes]) -> int:
     from rahgnn.evidence.graph import build_graphs  # SciPy is slow to import, and the driver does not need it
 
     order = next(part for part in parts if isinstance(part, _Order))
-    sifted = pl.concat([SIFTED.to_frame(), *(part for part in parts if isinstance(part, pl.DataFrame))])
+    sifted = pl.concat([SIFTED.to_frame(), *(pl.read_ipc(part) for part in parts if isinstance(part, bytes))])
     tables = [graphs.read(order.name, order.kept), *build_graphs(order.stale, sifted, segmenter)]
     graphs.write(order.name, pa.concat_tables(tables))
     return len(order.stale)

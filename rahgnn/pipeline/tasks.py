@@ -18,6 +18,7 @@ from rahgnn.pipeline.capacity import Capacity, Crew
 T = TypeVar("T")
 R = TypeVar("R")
 STALL_SECONDS = 20 * 60  # long enough for a cloud to start and set up a machine
+_SHUFFLE_BYTES = 128 << 20  # what one task sorts into shards. It holds that three times over
 _NOTE = -1
 _ROWS = pa.schema([("shard", pa.int64()), ("value", pa.large_binary())])
 _WHOLE_BLOCKS: dict[str, Any] = {"batch_size": None, "batch_format": "pyarrow"}
@@ -36,6 +37,8 @@ def _dataset(blocks: list[Any], avoided: Sequence[str] = ()) -> ray.data.Dataset
     context = ray.data.DataContext.get_current().copy()
     context.enable_progress_bars = context.print_on_execution_start = False
     context.execution_no_progress_timeout_s = -1  # `watched` does this, for a shuffle too
+    context.shuffle_input_batch_bytes = _SHUFFLE_BYTES
+    context.shuffle_compression = "none"  # parts come compressed
     context.raise_original_map_exception = True  # or a worker's `UserError` would not reach `_as_raised`
     if avoided:
         context.execution_options.label_selector = {"ray.io/node-id": f"!in({','.join(avoided)})"}
@@ -67,7 +70,7 @@ def watched(results: Iterable[T], seconds: float | None = STALL_SECONDS) -> Iter
             result, error = passed.get(timeout=seconds)
         except queue.Empty:
             raise RunError(
-                f"Nothing has moved for {STALL_SECONDS // 60} minutes. `ray status` shows what the cluster awaits."
+                f"Nothing has moved for {seconds:,} seconds. `ray status` shows what the cluster awaits."
             ) from None
         if error:
             raise _as_raised(error)

@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import polars as pl
@@ -35,7 +35,9 @@ def train(job: Job, *, promote: bool = False) -> dict[str, Any]:
         (questions, tally), segmenter, store = job.questions(), job.segmenter(), job.store
         if questions["split"].is_null().all():
             raise UserError("No question in the corpus has a person's answer, so there is nothing to train on.")
-        start = partial(fetch_pretrained, config, questions) if preset.architecture.pretrained else None
+        start = cache(partial(fetch_pretrained, config, questions)) if preset.architecture.pretrained else None
+        if start and not store.files.names(TrainingRun.home):  # a run that resumes needs no hub
+            start()  # to refuse a wrong name before any other work
         crew = job.cluster.training(config.workers)
         with job.lock("training", "train") as lock:
             with job.hold_store("train"):  # only while the graphs are read, so that nights go on during training

@@ -11,7 +11,7 @@ from rahgnn.graph_table import GRAPHS
 from rahgnn.hashing import stable_hash
 from rahgnn.store.files import Files, in_threads, parquet
 
-GROUP_ROWS = 128  # a row group, which is also what an inference actor is given at once
+GROUP_ROWS = 128
 _INDEX = pl.Schema(
     {
         "question_id": pl.String(),
@@ -19,6 +19,7 @@ _INDEX = pl.Schema(
         "related": pl.Boolean(),
         "nodes": pl.UInt32(),
         "file": pl.String(),
+        "row": pl.UInt32(),
         "group": pl.UInt32(),
     }
 )
@@ -41,7 +42,7 @@ class Graphs:
         return f"{self.folder}/{shard:05}-of-{shards:05}.parquet"
 
     def index(self) -> pl.DataFrame:
-        """question_id, fingerprint, related, the number of nodes, and the file and row group of every graph."""
+        """question_id, fingerprint, related, the number of nodes, and the file, row and row group of every graph."""
         return pl.concat([_INDEX.to_frame(), *in_threads(self._index_of, self.files.names(self.folder))])
 
     def _index_of(self, name: str) -> pl.DataFrame:
@@ -49,8 +50,8 @@ class Graphs:
             table = file.read(["question_id", "fingerprint", "related", "nodes.list.element.score"])
         sizes = pl.Series(pc.list_value_length(table["nodes"]))
         frame = pl.DataFrame(table.drop_columns("nodes"))
-        frame = frame.with_columns(nodes=sizes, file=pl.lit(name), group=pl.int_range(pl.len()) // GROUP_ROWS)
-        return frame.cast(_INDEX)
+        frame = frame.with_columns(nodes=sizes, file=pl.lit(name), row=pl.int_range(pl.len()))
+        return frame.with_columns(group=pl.col("row") // GROUP_ROWS).cast(_INDEX)
 
     def read(self, name: str, questions: list[str], group: int | None = None) -> pa.Table:
         if not questions:

@@ -84,11 +84,21 @@ def test_search_and_scoring_give_a_word_the_same_chance_and_chances_sum_to_one(m
         torch.testing.assert_close(chances.gather(2, said[..., -1:]).log().flatten(), scored[:, step])
 
 
+@torch.no_grad()
+def test_search_reports_the_chances_that_scoring_gives_its_answers(model_and_examples):
+    model, examples = model_and_examples
+    with torch.enable_grad():
+        trained_a_little(model, examples)
+    memory = model.encode(model.collate(examples))
+    answers, log_chances = beam_search(model, memory, len(examples), 4)
+    torch.testing.assert_close(log_chances, model.read(answers, memory).log_chance, rtol=1e-4, atol=1e-4)
+
+
 def test_beam_one_is_greedy(model_and_examples):
     model, examples = model_and_examples
     trained_a_little(model, examples)
     with torch.no_grad():
-        searched = beam_search(model, model.encode(model.collate(examples)), len(examples), 1)
+        searched, _ = beam_search(model, model.encode(model.collate(examples)), len(examples), 1)
         for row, answer in enumerate(searched):
             memory = model.encode(model.collate(examples.slice(row, 1)))
             state, said = memory.first, [END, END]

@@ -11,6 +11,7 @@ from rahgnn.model.explanation import relation_attention
 from rahgnn.model.grids import IGNORED
 from rahgnn.model.pretrained.choosing import Chooser, pages_of
 from rahgnn.model.pretrained.fetching import fetch
+from rahgnn.model.search import beam_search
 from rahgnn.model.system import generate
 from rahgnn.model.training import Training
 from rahgnn.presets import PRESETS
@@ -49,6 +50,15 @@ def test_before_training_it_is_the_backbone(folders, examples):
         prompts.ids.clamp(min=0), prompts.ids != IGNORED, labels=answers.masked_fill(answers == IGNORED, -100)
     )
     torch.testing.assert_close(model(prompts, answers) / (answers != IGNORED).sum(), expected.loss)
+
+
+@torch.no_grad()
+def test_beams_that_share_the_evidence_get_the_chances_of_a_whole_pass(folders, examples):
+    model = load(SIZE, *fetch(*folders, TEXTS), CPU)
+    prompts = model.collate(examples)
+    states = model.encode(prompts)
+    found, log_chances = beam_search(model, model.remember(states, prompts, 4), len(examples), 4)
+    torch.testing.assert_close(log_chances, model.log_chances(model.tokens_of(found), states, prompts))
 
 
 def test_it_learns_chinese_answers_and_is_stored_whole(folders, examples, tmp_path):

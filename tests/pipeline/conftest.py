@@ -29,7 +29,8 @@ def rahgnn_json(*arguments, env=None):
 @pytest.fixture(scope="session")
 def sample_run():
     """The README's first command, at the model's real size. Other tests borrow its model."""
-    done = rahgnn("run")
+    # On one core: beside the other tests, two threads spend most of their time waiting for each other.
+    done = rahgnn("run", env=os.environ | {"RAY_OVERRIDE_RESOURCES": '{"CPU": 1}'})
     assert done.returncode == 0, done.stderr
     return done, Store(Location.of(Path(os.environ["XDG_CACHE_HOME"], "rahgnn/sample/store")))
 

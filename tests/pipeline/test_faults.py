@@ -27,7 +27,7 @@ def test_nights_survive_faults_while_a_storefront_reads(sample_run):
 
 def test_killed_training_resumes_to_the_weights_of_an_unbroken_run(tmp_path, request):
     write_shop(tmp_path / "shop", 17)
-    cluster = RayCluster(tmp_path, head_cpus=2)
+    cluster = RayCluster(tmp_path, head_cpus=1)
     request.addfinalizer(cluster.stop)
 
     def command(store):

@@ -48,6 +48,8 @@ def fetch(backbone: str, reranker: str | None, texts: list[str]) -> tuple[Borrow
     models = nn.ModuleDict()
     with _loading("--backbone", backbone):
         models["backbone"] = transformers.AutoModelForSeq2SeqLM.from_pretrained(backbone, dtype="float32")
+    if not models["backbone"]._supports_sdpa:
+        raise UserError(f"--backbone {backbone} has an attention of its own kind. Name a T5, an mT5 or a BART.")
     if reranker:
         with _loading("--reranker", reranker):
             kind = transformers.AutoModelForSequenceClassification

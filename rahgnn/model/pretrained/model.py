@@ -13,6 +13,7 @@ from torch.nn import functional as F
 
 from rahgnn.model.generated import Generated, generated
 from rahgnn.model.grids import IGNORED, MASKED, Tensors
+from rahgnn.model.pretrained.attention import SHARED
 from rahgnn.model.pretrained.choosing import Chooser, pages_of
 from rahgnn.model.pretrained.citing import drew_on
 from rahgnn.model.pretrained.prompts import Prompts, prompts_of
@@ -38,16 +39,16 @@ class Past(Tensors):
 @dataclass(frozen=True)
 class Memory(Tensors):
     first: Past
-    evidence: Past
+    evidence: Past  # with one beam, which all share
     real: Tensor  # [graph, beam, token]
 
 
-def _rebuilt(about: Pretrained, kinds: Any, weights: dict[str, Tensor], prefix: str) -> Any:
+def _rebuilt(about: Pretrained, kinds: Any, weights: dict[str, Tensor], prefix: str, **options: str) -> Any:
     config = transformers.AutoConfig.for_model(**about.config)
     if getattr(config, "dense_act_fn", None) == "gelu_new":
         config.dense_act_fn = "gelu_pytorch_tanh"  # the same function, in one kernel
     own = {name.removeprefix(prefix): weights.pop(name) for name in list(weights) if name.startswith(prefix)}
-    return kinds[type(config)].from_pretrained(None, config=config, state_dict=own, dtype="float32")
+    return kinds[type(config)].from_pretrained(None, config=config, state_dict=own, dtype="float32", **options)
 
 
 def _cache(past: Past) -> transformers.DynamicCache:
@@ -73,7 +74,11 @@ class PretrainedRahgnn(System):
         transformers.logging.disable_progress_bar()
         self._unknown = borrowed.backbone.unknown
         self.backbone = _rebuilt(
-            borrowed.backbone, transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING, weights, "backbone."
+            borrowed.backbone,
+            transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING,
+            weights,
+            "backbone.",
+            attn_implementation=SHARED,
         )
         # The word tables are nearly half of the weights, and a few thousand answers have little to teach them.
         self.backbone.get_input_embeddings().requires_grad_(False)
@@ -159,8 +164,7 @@ class PretrainedRahgnn(System):
         self.backbone(
             encoder_outputs=(states,), attention_mask=real, decoder_input_ids=start, cache=cache, use_cache=True
         )
-        evidence = _past(cache.cross_attention_cache, len(states)).map(lambda part: part.repeat_interleave(beam, 1))
-        return Memory(Past([]), evidence, real[:, None].repeat(1, beam, 1))
+        return Memory(Past([]), _past(cache.cross_attention_cache, len(states)), real[:, None].repeat(1, beam, 1))
 
     def next_word(self, last_two: Tensor, past: Past, memory: Memory) -> tuple[Tensor, Past]:
         """As `Generator.next_word`."""
@@ -179,11 +183,14 @@ class PretrainedRahgnn(System):
         chances[..., _SHIFT:][..., [self._end, *self._unspoken]] = 0
         return chances, _past(cache.self_attention_cache, len(last_two))
 
+    def tokens_of(self, outputs: Tensor) -> Tensor:
+        return torch.where(outputs == END, self._end, (outputs - _SHIFT).clamp(min=IGNORED))
+
     def generate(self, graphs: pa.Table) -> list[Generated]:
         prompts = self.collate(graphs).to(self.device)
         states, beam = self.encode(prompts), self.architecture.beam
-        found = beam_search(self, self.remember(states, prompts, beam), len(graphs), beam)
-        answers = torch.where(found == END, self._end, (found - _SHIFT).clamp(min=IGNORED))
+        found, log_chances = beam_search(self, self.remember(states, prompts, beam), len(graphs), beam)
+        answers = self.tokens_of(found)
 
         relevance = torch.where(prompts.nodes.node_grid.real, prompts.relevance, MASKED)
         texts = self._tokenizer.decode_batch([[id for id in row if id != IGNORED] for row in answers.tolist()])
@@ -191,7 +198,6 @@ class PretrainedRahgnn(System):
             _SPACE_IN_CHINESE.sub("", text.strip()) * self._can_read(question)
             for text, question in zip(texts, graphs["question"].to_pylist(), strict=True)
         ]
-        log_chances = self.log_chances(answers, states, prompts)
         weights = drew_on(answers, prompts, relevance).cpu().numpy()
         return generated(said, found, log_chances, weights, relevance.amax(1))
 
