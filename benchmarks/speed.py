@@ -1,4 +1,4 @@
-"""Times each verb and stage on a local corpus, beside the public retrieval libraries and the machine's limit, and draws it.
+"""Times each verb and stage on a local corpus, beside public libraries and the machine's limit, and draws it.
 
 python benchmarks/speed.py CORPUS [--model-from STORE] [--out speed.png]
 

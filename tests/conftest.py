@@ -7,6 +7,9 @@ from moto.server import ThreadedMotoServer
 
 from tests.servers import AWS, Seaweed, s3_client
 
+# Two test processes share the cores, and torch's threads are many times slower when they must wait for each other.
+os.environ["OMP_NUM_THREADS"] = "1"
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):

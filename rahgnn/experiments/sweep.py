@@ -7,15 +7,19 @@ import polars as pl
 from rahgnn.experiments.design import EDGES, LAYERS, Contender
 
 
-def sweep_points(systems: pl.DataFrame, most_neighbours: int) -> pl.DataFrame | None:
-    """(layers, edges, system, bleu), or nothing until all have been run. A limit that cuts no edge is `all`."""
+def sweep_points(runs: pl.DataFrame, most_neighbours: int) -> pl.DataFrame | None:
+    """(layers, edges, system, bleu), or nothing until all have been run. A limit that cuts no edge is `all`.
+
+    Each point is its first seed's, since those that are named systems may have more.
+    """
     limits = [edges for edges in EDGES if not edges or edges < most_neighbours]
     points = [
         {"layers": layers, "edges": str(edges or "all"), "system": Contender.swept(layers, edges, most_neighbours).name}
         for layers in LAYERS
         for edges in limits
     ]
-    found = pl.DataFrame(points).join(systems.select("system", "bleu"), on="system", maintain_order="left")
+    firsts = runs.group_by("system").agg(pl.col("bleu").sort_by("seed").first())
+    found = pl.DataFrame(points).join(firsts, on="system", maintain_order="left")
     return found if len(found) == len(points) else None
 
 

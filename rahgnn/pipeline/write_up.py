@@ -44,7 +44,7 @@ def write_up(
     """Of all the runs that the experiment has, tonight's and earlier ones."""
     answers = experiment.answers()
     comparison = Comparison(answers, scorer)
-    sweep = sweep_points(comparison.systems, most_neighbours)
+    sweep = sweep_points(comparison.runs, most_neighbours)
     named = answers.filter(pl.col("system").is_in(list(PRESETS)), pl.col("seed") == pl.col("seed").min().over("system"))
     items = rating.with_items(named.join(pages, on="question_id"), experiment.key)
     experiment.keep_rating_key(items)

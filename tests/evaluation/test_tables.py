@@ -35,9 +35,15 @@ def test_the_tables_give_each_systems_mean_and_spread_and_users_text_stays_text(
     )
     comparison = Comparison(answers, Scorer(questions, PLAIN, Vectors.of(pl.Series([said]), PLAIN)))
     assert comparison.systems.filter(system="rag")["bleu", "spread"].row(0) == pytest.approx((50, 100 / 2**0.5))
-    sweep = sweep_points(comparison.systems, 3)
+    sweep = sweep_points(comparison.runs, 3)
     page = markdown(comparison, sweep, "About.")
     assert all(f"## {table.title}" in page for table in TABLES.values()) and "## Other systems" in page
     assert "| `rag` | 1.79 | 50.00 ± 70.71 |" in page and "| `rag` | 0, 1 (1 diverged) | 1,234 | 5 | 2 | 50% |" in page
     assert r"| a\|b \<i\> | 1 | 100.0, 100.0 |" in page
-    assert len(sweep) == 8 and plot(sweep).startswith(b"\x89PNG") and sweep_points(comparison.systems, 9) is None
+    assert len(sweep) == 8 and plot(sweep).startswith(b"\x89PNG") and sweep_points(comparison.runs, 9) is None
+
+
+def test_every_point_of_the_sweep_is_of_one_seed():
+    names = [one.name for one in contenders(["sweep"], [], 3)]
+    runs = [{"system": "rahgnn-paper", "seed": 1, "bleu": 9}, *({"system": n, "seed": 0, "bleu": 1} for n in names)]
+    assert sweep_points(pl.DataFrame(runs), 3)["bleu"].to_list() == [1] * 8
