@@ -7,8 +7,9 @@ import polars as pl
 import pyarrow as pa
 from scipy import sparse
 
-from rahgnn.evidence.bm25 import Index, query_words
+from rahgnn.evidence.bm25 import query_words
 from rahgnn.evidence.characters import Characters
+from rahgnn.evidence.index import Index
 from rahgnn.evidence.words import Segmenter, is_word, tags_of
 from rahgnn.graph_table import (
     ATTRIBUTE_WORDS,

@@ -13,9 +13,13 @@ _MIX = np.uint32(0x9E3779B1)
 _WHOLE, _BEGUN = 1, 2
 
 
+def words_for(reviews: pl.DataFrame, wanted: pl.DataFrame) -> pl.DataFrame:
+    return wanted.filter(pl.col("product").is_in(reviews["product"].unique().implode()))
+
+
 def find_words(reviews: pl.DataFrame, wanted: pl.DataFrame, segmenter: Segmenter) -> pl.DataFrame:
     """reviews(product, text) and wanted(product, word) -> a row (review, word) for each occurrence."""
-    product = reviews["product"].to_numpy()
+    product, wanted = reviews["product"].to_numpy(), words_for(reviews, wanted)
     characters = Characters.of(reviews["text"])
     codes = folds().take(characters.codes)
     suspects = _sieve(codes, np.repeat(product * _MIX, np.diff(characters.ends, prepend=0)), wanted)
@@ -41,25 +45,29 @@ def _sieve(codes: np.ndarray, seeds: np.ndarray, wanted: pl.DataFrame) -> np.nda
     words = Characters.of(wanted["word"])
     size = np.diff(words.ends, prepend=0)
     at, left, state = words.ends - size, np.minimum(size - 1, _PREFIX), wanted["product"].to_numpy() * _MIX
-    slots = np.zeros(1 << _SLOT_BITS, np.uint8)
+    slots, wholes = np.zeros(1 << _SLOT_BITS, np.uint8), [state[:0]]
     while len(at):
         state, slot = _extend(state, words.codes[at])
         more = left > 1
         slots[slot[~more]] |= _WHOLE
         slots[slot[more]] |= _BEGUN
+        wholes.append(state[~more])
         at, left, state = at[more] + 1, left[more] - 1, state[more]
 
     state, slot = _extend(seeds, codes)
     flags = slots.take(slot)
     at = np.flatnonzero(flags > 0)
-    state, flags, found = state[at], flags[at], []
+    state, flags, found, hashes = state[at], flags[at], [], []
     for depth in range(1, _PREFIX + 1):
-        found.append(at[flags & _WHOLE > 0])
-        more = flags & _BEGUN > 0
+        whole, more = flags & _WHOLE > 0, flags & _BEGUN > 0
+        found.append(at[whole])
+        hashes.append(state[whole])
         at = at[more]
         state, slot = _extend(state[more], codes.take(at + depth, mode="clip"))
         flags = slots.take(slot)
-    return np.concatenate(found)
+    # The words of many products crowd the slots, so the whole hash has the last say.
+    is_wanted = pl.Series(np.concatenate(hashes)).is_in(pl.Series(np.concatenate(wholes)).implode())
+    return np.concatenate(found)[is_wanted.to_numpy()]
 
 
 def _clauses_around(positions: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from rahgnn.evidence.scan import find_words
+from rahgnn.evidence.scan import find_words, words_for
 from rahgnn.evidence.words import Segmenter
 from rahgnn.graph_table import TOP_REVIEWS
 from rahgnn.hashing import derived_id, stable_hash
@@ -38,7 +38,7 @@ def sift(rows: pl.DataFrame, wanted: pl.DataFrame, segmenter: Segmenter) -> pl.D
     if "key" in rows.columns:
         return rows.select("product", "hash", length=None, hits=None, id="key", text="value").cast(SIFTED)
     reviews = rows.with_row_index("review").with_columns(length=pl.col("text").str.len_chars())
-    hits = _hits(reviews, wanted.join(reviews.select(pl.col("product").unique()), on="product"), segmenter)
+    hits = _hits(reviews, words_for(reviews, wanted), segmenter)
     reviews = reviews.join(hits, on="review", how="left", maintain_order="left")
     kept = _may_be_chosen(reviews)
     needed = reviews.filter(kept).with_columns(id=pl.coalesce("review_id", derived_id("text")))

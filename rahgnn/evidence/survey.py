@@ -1,6 +1,5 @@
 """One pass over some reviews and attributes: every product's fingerprint, and the sifted rows of those wanted."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
@@ -9,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from rahgnn.corpus import Piece, Tally
-from rahgnn.evidence.sift import hashed, sift
+from rahgnn.evidence.sift import SIFTED, hashed, sift
 from rahgnn.evidence.words import Segmenter
 
 
@@ -36,20 +35,20 @@ def survey(
 
     Those are in Arrow's file format and compressed, since a night's all wait in the object store at once.
     """
-    found, parts = Survey(), defaultdict(list)
+    found, parts = Survey(), [SIFTED.to_frame()]
     for piece in pieces:
         for rows in piece.read(found.tally):
             found.evidence_id = found.evidence_id or rows["product_id"][0]
             rows = hashed(rows.join(products, on="product_id", maintain_order="left"))
             found.marks.append(rows.group_by("product").agg(pl.col("mark").sum()))
             if not (rows := rows.filter("stale")).is_empty():
-                sifted = sift(rows, wanted, segmenter)
-                shard = products["shard"].gather(sifted["product"])
-                for (number,), part in (
-                    sifted.with_columns(shard).partition_by("shard", as_dict=True, include_key=False).items()
-                ):
-                    parts[number].append(part)
-    return found, {shard: _packed(pl.concat(frames, rechunk=True)) for shard, frames in parts.items()}
+                parts.append(sift(rows, wanted, segmenter))
+    sifted = pl.concat(parts, rechunk=True)
+    by_shard = sifted.with_columns(products["shard"].gather(sifted["product"]))
+    return found, {
+        shard: _packed(part)
+        for (shard,), part in by_shard.partition_by("shard", as_dict=True, include_key=False).items()
+    }
 
 
 def _packed(sifted: pl.DataFrame) -> bytes:

@@ -18,7 +18,9 @@ from rahgnn.pipeline.capacity import Capacity, Crew
 T = TypeVar("T")
 R = TypeVar("R")
 STALL_SECONDS = 20 * 60  # long enough for a cloud to start and set up a machine
-_SHUFFLE_BYTES = 128 << 20  # what one task sorts into shards. It holds that three times over
+_SHUFFLE_BYTES = 256 << 20  # what one task sorts into shards. It holds that three times over
+# So that a few shards seldom share a task. More would make pieces so small that Ray hands them to the driver.
+_SPARE_PARTITIONS = 32
 _NOTE = -1
 _ROWS = pa.schema([("shard", pa.int64()), ("value", pa.large_binary())])
 _WHOLE_BLOCKS: dict[str, Any] = {"batch_size": None, "batch_format": "pyarrow"}
@@ -174,5 +176,5 @@ class Shuffle:
 
         self._blocks.append(ray.put(_pack(orders)))
         parts = self._dataset(self._blocks)
-        shards = parts.groupby("shard", num_partitions=2 * len(orders))
+        shards = parts.groupby("shard", num_partitions=len(orders) + min(len(orders), _SPARE_PARTITIONS))
         return _results(shards.map_groups(gather, batch_format="pyarrow"))
