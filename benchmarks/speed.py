@@ -132,6 +132,7 @@ def main() -> None:
         "questions_per_s": {name: round(rate, 1) for name, rate in rates.items()},
         "seconds": {name: {"all": round(verb["wall"], 1), **verb["seconds"]} for name, verb in verbs.items()},
         "peak_gb": {name: verb["peak_gb"] for name, verb in verbs.items()},
+        "shuffled_bytes": verbs["prepare"]["shuffled_bytes"],
         "model": measured(sys.executable, Path(__file__).with_name("model.py")),
     }
     print(json.dumps(found))

@@ -1,6 +1,7 @@
 """Writes a row for each graph: the answer, whether to show it, and the evidence."""
 
 import logging
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -39,8 +40,8 @@ class Writer:
         has_nodes = pc.greater(pc.list_value_length(graphs["nodes"]), 0)
         bare, full = graphs.filter(pc.invert(has_nodes)), graphs.filter(has_nodes)
         rows = [self._row(graph, Status.NO_EVIDENCE, Reason.EMPTY_PAGE) for graph in _plain(bare)]
-        for at in range(0, len(full), self._batch):
-            rows += self._answer(full.slice(at, self._batch))
+        for batch in batches(full, self._batch):
+            rows += self._answer(batch)
         return pa.Table.from_pylist(rows, WRITTEN)
 
     def _answer(self, graphs: pa.Table) -> list[dict[str, Any]]:
@@ -90,6 +91,17 @@ class Writer:
     def _row(self, graph: dict[str, Any], status: Status, reason: Reason | None, **columns: Any) -> dict[str, Any]:
         made = {"status": status, "reason": reason, "model": self.card.id, "generated_at": datetime.now(UTC)}
         return graph | made | {"confidence": 0.0, "evidence": []} | columns
+
+
+def batches(graphs: pa.Table, size: int) -> Iterator[pa.Table]:
+    """A batch runs on to its last product's end, by half its size at most, since it reads shared reviews once."""
+    products, start = graphs["product_id"].to_pylist(), 0
+    while start < len(products):
+        end = start + size
+        while end < min(len(products), start + size * 1.5) and products[end] == products[end - 1]:
+            end += 1
+        yield graphs[start:end]
+        start = end
 
 
 def _plain(graphs: pa.Table) -> list[dict[str, Any]]:

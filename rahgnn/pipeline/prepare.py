@@ -28,10 +28,12 @@ class Prepared:
     graphs: pl.DataFrame
     """The questions, joined with `Graphs.index`."""
     built: int
+    shuffled_bytes: int
     tally: Tally
 
     def to_json(self) -> dict[str, Any]:
-        return {"graphs": len(self.graphs), "built": self.built, **self.tally.to_json()}
+        counts = {"graphs": len(self.graphs), "built": self.built, "shuffled_bytes": self.shuffled_bytes}
+        return counts | self.tally.to_json()
 
 
 @dataclass(frozen=True)
@@ -137,7 +139,7 @@ def update_graphs(
     ready = asked.join(index, on=["question_id", "fingerprint", "file"]).sort("file", "group", "question_id")
     if len(ready) != len(questions):
         raise RunError("Another run has rewritten the store's graphs, so this one stops.")
-    return Prepared(ready, built, found.tally)
+    return Prepared(ready, built, shuffle.bytes, found.tally)
 
 
 def prepare(job: Job) -> dict[str, Any]:

@@ -150,6 +150,7 @@ class Shuffle:
     def __init__(self, capacity: Capacity) -> None:
         self._dataset = partial(_dataset, avoided=capacity.kept_from_evidence())
         self._blocks: list[Any] = []
+        self.bytes = 0
 
     def map(
         self, work: Callable[[T], tuple[R, Mapping[int, object]]], items: Sequence[T], advance: Callable[[int], None]
@@ -166,6 +167,7 @@ class Shuffle:
         mapped = self._dataset(_blocks(items)).map_batches(scatter, **_WHOLE_BLOCKS)
         for bundle in watched(_bundles(mapped)):
             blocks += bundle.block_refs
+            self.bytes += bundle.size_bytes()
             advance(len(blocks) <= len(items))
         self._blocks += blocks
         return _results(self._dataset(blocks).map_batches(notes, **_WHOLE_BLOCKS))

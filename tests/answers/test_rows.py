@@ -134,3 +134,10 @@ def test_bleu_takes_every_reference_and_chinese_by_character():
 def test_a_yes_that_its_citation_denies_is_held_back(monkeypatch, review, said, reason):
     monkeypatch.setattr(writer, "generate", lambda *_: [Generated(said, True, 0, 0, 0, np.array([1.0]))])
     assert writer_with(0.5).write(page("Can I charge by USB?", [review]))["reason"].to_pylist() == [reason]
+
+
+@pytest.mark.parametrize(("questions", "sizes"), [(1, [32, 32, 32, 4]), (20, [40, 40, 20]), (100, [48, 48, 4])])
+def test_a_batch_keeps_a_products_questions_together_within_a_bound(questions, sizes):
+    graphs = pa.table({"product_id": np.arange(100) // questions, "row": np.arange(100)})
+    batches = list(writer.batches(graphs, 32))
+    assert [len(batch) for batch in batches] == sizes and pa.concat_tables(batches).equals(graphs)
