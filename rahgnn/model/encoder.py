@@ -16,7 +16,7 @@ from rahgnn.model.matches import MATCH_FEATURES
 from rahgnn.model.texts import Mentions, Texts
 from rahgnn.presets import Architecture
 
-_MATCH_ELEMENTS = {"cpu": 1 << 18, "cuda": 1 << 28}  # of the pairs held at once: on a CPU, what fits its cache
+_MATCH_ELEMENTS = {"cpu": 1 << 20, "cuda": 1 << 28}  # of the pairs held at once: on a CPU, what fits its cache
 
 
 @dataclass(frozen=True)

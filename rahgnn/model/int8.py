@@ -11,7 +11,7 @@ from rahgnn.model.lstm import BiLSTM
 _MOST_WEIGHT = 63  # AVX2 adds pairs of products in 16 bits, which a full byte of weight could overflow
 _MOST_INPUT, _ZERO = 127, 128
 _LEAST_WIDTH = 128  # narrower layers would spend more on rounding than they save
-_ROWS = 512  # at once, so that rounding them stays in the processor's cache
+_ROWS = 1024  # at once, so that rounding them stays in the processor's cache
 # oneDNN's arguments for no bias and a float32 result, for adding that to a tensor, and for no activation.
 _PLAIN, _SUM, _NOTHING = (None, 1.0, 0, torch.float32), (1.0, 0, "sum", 1.0), ("none", (), "")
 

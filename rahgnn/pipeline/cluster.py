@@ -28,11 +28,13 @@ _DRIVER_DEFAULTS = {
     "RAY_BACKEND_LOG_LEVEL": "fatal",  # Ray's core prints its advice to developers as errors
     "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.5",
 }
+# Without these glibc hands every large tensor back to the kernel, and a third of the time goes on page faults.
+# The last extends them to threads other than the first, which is where Ray runs actors and training.
+_ALLOCATOR = "mmap_max=0", "trim_threshold=4294967296", "hugetlb=1", "arena_max=1"
 WORKER_ENVIRONMENT = {
     "POLARS_MAX_THREADS": "1",  # a task has one core
     "GOMP_SPINCOUNT": "10000",  # torch's idle threads would otherwise spin on cores that a backfill is sharing
-    # Without these glibc hands every large tensor back to the kernel, and a third of the time goes on page faults.
-    "GLIBC_TUNABLES": "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=4294967296:glibc.malloc.hugetlb=1",
+    "GLIBC_TUNABLES": ":".join(f"glibc.malloc.{setting}" for setting in _ALLOCATOR),
 }
 
 

@@ -41,6 +41,7 @@ def _dataset(blocks: list[Any], avoided: Sequence[str] = ()) -> ray.data.Dataset
     context.execution_no_progress_timeout_s = -1  # `watched` does this, for a shuffle too
     # A shuffle's parts are meant to pile up and spill. Ray Data would run one task at a time once they filled memory.
     context.override_object_store_memory_limit_fraction = 1e6
+    context.memory_usage_poll_interval_s = None
     context.shuffle_input_batch_bytes = _SHUFFLE_BYTES
     context.shuffle_compression = "none"  # parts come compressed
     context.raise_original_map_exception = True  # or a worker's `UserError` would not reach `_as_raised`
