@@ -90,7 +90,8 @@ def main() -> None:
     ]
 
     model = load(size, vocabulary, None, device)
-    with FlopCounterMode(display=False) as counter:
+    in_place = {torch.ops.aten.baddbmm_: lambda _, a, b, **__: 2 * a.numel() * b[-1]}  # by shapes; torch omits it
+    with FlopCounterMode(display=False, custom_mapping=in_place) as counter:
         generate(model, batches[0], dtype)
     answering = for_inference(model)
     answers = per_second(lambda at: generate(model, batches[at], answering), given.batches, device)
@@ -100,6 +101,7 @@ def main() -> None:
     found = {
         "answers_per_s": answers * STEP_EXAMPLES,
         "train_examples_per_s": steps * STEP_EXAMPLES,
+        "gflop_an_answer": counter.get_total_flops() / 1e9 / STEP_EXAMPLES,
         "product_gflop_per_s": rate,
         "answering_share_of_product_rate": answers * counter.get_total_flops() / 1e9 / rate,
     }
